@@ -1,0 +1,1 @@
+"""Splits, one run, metrics and the result record."""

@@ -1,0 +1,1 @@
+"""Models that take a `Design`. Each imports its own library."""
