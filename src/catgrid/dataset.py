@@ -5,6 +5,7 @@ from __future__ import annotations
 import hashlib
 import json
 from dataclasses import asdict, dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +14,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from catgrid.files import atomic
+from catgrid.files import atomic, digest
 
 FEATURE = "x:"  # keeps a user's column names apart from those of `rows`
 
@@ -62,14 +63,17 @@ class Dataset:
     def select(self, columns: list[str]) -> Dataset:
         return Dataset(self.features[columns], self.rows, self.about)
 
-    def fingerprint(self) -> str:
-        """A hash of the values, which ignores how and where the input was saved."""
-        total = hashlib.sha256(json.dumps([self.about.metric, self.about.classes]).encode())
-        for frame in (self.features, self.rows):
-            for name, column in frame.items():
-                total.update(json.dumps(name).encode())
-                total.update(np.asarray(pd.util.hash_pandas_object(column, index=False)).data)
-        return total.hexdigest()
+    @cached_property
+    def _row_hashes(self) -> np.ndarray:
+        values = pd.concat([self.features, self.rows.drop(columns="row")], axis=1)
+        values.columns = pd.RangeIndex(values.shape[1])
+        return pd.util.hash_pandas_object(values, index=False).to_numpy()
+
+    def fingerprint(self, *subsets: np.ndarray) -> str:
+        """A hash of the values in these sets of rows, or in all; other rows don't affect it."""
+        header = [self.about.metric, self.about.classes, list(self.features), list(self.rows)]
+        parts = [self._row_hashes[rows] for rows in subsets] or [self._row_hashes]
+        return digest(header, [hashlib.sha256(part.tobytes()).hexdigest() for part in parts])
 
     def save(self, path: Path) -> None:
         frame = pd.concat([self.features.add_prefix(FEATURE), self.rows], axis=1)

@@ -1,0 +1,151 @@
+"""Folds whose validation rehearses their test."""
+
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+import pandas as pd
+
+from catgrid.dataset import Dataset
+from catgrid.errors import CatgridError
+
+MONTHS = 12
+VALIDATION_SHARE = 0.2
+
+
+@dataclass(frozen=True)
+class Fold:
+    """Row positions. Fits on `inner` are scored on `val`, and refits on `train` on `test`."""
+
+    name: str
+    train: np.ndarray
+    test: np.ndarray
+    inner: np.ndarray
+    val: np.ndarray
+
+
+def labelled(data: Dataset) -> np.ndarray:
+    return np.flatnonzero(data.rows["y"].notna())
+
+
+def deal(data: Dataset, rows: np.ndarray, piles: int, seed: int) -> np.ndarray:
+    """A pile number per row: whole groups together, or else stratified on the target."""
+    rng = np.random.default_rng(seed)
+    if "group" in data.rows:
+        groups, names = pd.factorize(data.rows["group"].iloc[rows], use_na_sentinel=False)
+        order = np.lexsort((rng.random(len(names)), -np.bincount(groups)))
+    else:
+        groups, y = np.arange(len(rows)), data.rows["y"].to_numpy()[rows]
+        # Classes in order of appearance, so that renaming them moves no row.
+        strata = pd.factorize(y)[0] if data.about.classes else y
+        order = np.lexsort((rng.random(len(rows)), strata))
+    rounds = np.tile(np.arange(piles), (len(order) // piles + 1, 1))
+    if not data.about.classes and len(order) >= piles:
+        rounds = rng.permuted(rounds, axis=1)  # or one pile would always get the largest values
+    pile = np.empty(len(order), int)
+    pile[order] = rounds.ravel()[: len(order)]
+    return pile[groups]
+
+
+def set_aside(data: Dataset, rows: np.ndarray, share: float, seed: int = 0) -> np.ndarray:
+    """A mask of about this share of the rows: the latest, whole groups, or a stratified sample."""
+    if "time" in data.rows:
+        time = data.rows["time"].to_numpy()[rows]
+        cut = np.quantile(time, 1 - share, method="higher")
+        return time >= cut if cut > time.min() else time > cut
+    piles = round(1 / share)
+    pile = deal(data, rows, piles, seed)
+    # The last pile holds neither the largest group nor, for a rare class, its first row.
+    return pile == pile.max() if pile.max() else np.zeros(len(rows), bool)
+
+
+@dataclass(frozen=True)
+class Table:
+    """Splits by what the rows have: a given part, a time, groups, or only the target."""
+
+    folds: int = 5
+    seed: int = 0
+
+    @property
+    def count(self) -> int:
+        return self.folds
+
+    def final(self, data: Dataset) -> np.ndarray:
+        """The rows that the selected cell is refitted on."""
+        return labelled(data)
+
+    def __call__(self, data: Dataset) -> list[Fold]:
+        rows, folds = labelled(data), []
+        for name, train, test in self._masks(data, rows):
+            aside = set_aside(data, rows[train], VALIDATION_SHARE, self.seed) if train.any() else []
+            if np.any(aside) and test.any():
+                inner, val = rows[train][~np.asarray(aside)], rows[train][aside]
+                folds.append(Fold(name, rows[train], rows[test], inner, val))
+        if not folds:
+            raise CatgridError(
+                f"{data.about.title} cannot be split into training, validation and test rows: "
+                "that takes at least three distinct times, groups or rows."
+            )
+        return folds
+
+    def _masks(self, data: Dataset, rows: np.ndarray) -> list[tuple[str, np.ndarray, np.ndarray]]:
+        if "part" in data.rows:
+            test = (data.rows["part"] == "test").to_numpy()[rows]
+            return [("test", ~test, test)]
+        if "time" in data.rows:
+            time = data.rows["time"].to_numpy()[rows]
+            starts = np.linspace(0.5, 1, self.folds, endpoint=False)
+            edges = [*np.unique(np.quantile(time, starts, method="higher")), np.inf]
+            return [
+                (str(number), time < start, (time >= start) & (time < end))
+                for number, (start, end) in enumerate(pairwise(edges), 1)
+            ]
+        pile = deal(data, rows, self.folds, self.seed)
+        return [(str(number + 1), pile != number, pile == number) for number in range(self.folds)]
+
+
+@dataclass(frozen=True)
+class Years:
+    """A fold per target year. With `gap`, only targets known at the first origin are fitted."""
+
+    test_years: list[int] | int  # or how many of the last complete years
+    first_year: int
+    window: int | None = None  # years of targets to fit, counted back from the latest
+    gap: bool = False
+
+    @property
+    def count(self) -> int:
+        return self.test_years if isinstance(self.test_years, int) else len(self.test_years)
+
+    def final(self, data: Dataset) -> np.ndarray:
+        known = data.rows["known"].where(data.rows["y"].notna()).to_numpy()
+        return self._up_to(known, np.nanmax(known))
+
+    def __call__(self, data: Dataset) -> list[Fold]:
+        known = data.rows["known"].where(data.rows["y"].notna()).to_numpy()
+        years = self.test_years
+        if isinstance(years, int):
+            last = int(np.nanmax(known) + 1) // MONTHS - 1
+            years = list(range(last - years + 1, last + 1))
+        return [self._fold(known, year) for year in sorted(years)]
+
+    def _up_to(self, known: np.ndarray, last: float) -> np.ndarray:
+        first = self.first_year * MONTHS
+        if self.window:
+            first = max(first, int(last) - self.window * MONTHS + 1)
+        return np.flatnonzero((known >= first) & (known <= last))
+
+    def _fold(self, known: np.ndarray, year: int) -> Fold:
+        back = MONTHS if self.gap else 1
+        last = year * MONTHS - back
+        first_val = last - MONTHS + 1
+        train, inner = self._up_to(known, last), self._up_to(known, first_val - back)
+        test, val = np.flatnonzero(known // MONTHS == year), train[known[train] >= first_val]
+        for part, rows in {"test": test, "validation": val, "training": inner}.items():
+            if not len(rows):
+                span = f"{int(np.nanmin(known)) // MONTHS} to {int(np.nanmax(known)) // MONTHS}"
+                raise CatgridError(
+                    f"Test year {year} has no {part} rows: targets run from {span}, and "
+                    f"first_year is {self.first_year}. Change test_years or first_year."
+                )
+        return Fold(str(year), train, test, inner, val)
