@@ -1,0 +1,83 @@
+"""A new file or data frame to the features that a model was trained on."""
+
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from catgrid.errors import CatgridError, nearest
+from catgrid.tables import levels, names
+from catgrid.tables.cells import Column, Table, mask
+from catgrid.tables.options import Options
+from catgrid.tables.parser import Parser
+from catgrid.tables.read import read
+from catgrid.tables.schema import VERSION, Entry, measure
+from catgrid.tables.text import quoted
+from catgrid.tables.typed import read_frame
+
+
+def features(
+    source: Path | str | pd.DataFrame, schema: dict[str, Any], **reading: Any
+) -> pd.DataFrame:
+    """One row for each data row, in order. `reading` takes the fields of `Options`.
+
+    A category keeps its unseen levels as they are; encodings give them the unknown code.
+    """
+    if schema.get("version") != VERSION:
+        raise CatgridError(
+            f"The model describes its input in format {schema.get('version')!r}, and this catgrid "
+            f"reads format {VERSION}. Use the version that trained it, or train it again."
+        )
+    options = Options(**reading)
+    wanted = [entry["name"] for entry in schema["columns"]]
+    if isinstance(source, pd.DataFrame):
+        table = read_frame(source)
+    else:
+        table = read(Path(source), wanted, options, keep_gaps=True)
+    parser = Parser(table, options, schema["separator"])
+    values: dict[str, Any] = {}
+    for entry, column in zip(schema["columns"], _needed(table, wanted, schema), strict=True):
+        if entry["role"] != "category":
+            values.update(_measured(entry, column, parser))
+            continue
+        if isinstance(source, pd.DataFrame) and "marker" in entry:
+            column = _with_marker(column, entry["marker"])
+        values[entry["name"]] = levels.categorical(levels.match(column, entry["levels"], parser))
+    return pd.DataFrame(values, copy=False)
+
+
+def _needed(table: Table, wanted: list[str], schema: dict[str, Any]) -> list[Column]:
+    spare = [name for name in table.names if name not in wanted]
+    found = {name: name if name in table.names else names.lookup(name, spare) for name in wanted}
+    if absent := [name for name in wanted if found[name] is None]:
+        hint = f" In place of {absent[0]!r}: {nearest(absent[0], spare)}" if spare else ""
+        raise CatgridError(f"The model needs columns that are absent: {quoted(absent)}.{hint}")
+    for name, own in found.items():
+        if own in table.repeated and name not in schema["repeated"]:
+            raise CatgridError(f"Several columns are named {own!r}. Rename or remove the others.")
+    return [table[str(name)] for name in found.values()]
+
+
+def _measured(entry: Entry, column: Column, parser: Parser) -> dict[str, Any]:
+    if entry["role"] == "date":
+        parsed = parser.dates(column, entry["style"])
+    else:
+        parsed = parser.numbers(column, entry["unit"], entry["style"])
+    parsed.sure()
+    stray = parsed.stray & ~mask(pc.is_in(column.values, pa.array(entry["words"], pa.string())))
+    if stray.any():
+        unit = f" in {entry['unit']}" * bool(entry["unit"])
+        raise CatgridError(
+            f"{parser.table.locate(column, stray)}, where the model expects a {entry['role']}"
+            f"{unit}. Correct such cells, or empty them."
+        )
+    return measure(entry, column, parsed)
+
+
+def _with_marker(column: Column, marker: str) -> Column:
+    """Restore a level such as NA, if pandas has evidently made it missing."""
+    if column.values.index(marker).as_py() >= 0:
+        return column
+    return column.respelled(pc.if_else(column.empty, marker, column.values))

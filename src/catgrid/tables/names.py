@@ -1,0 +1,96 @@
+"""Column names: finding the row that holds them, and the column that a user means."""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Collection, Sequence
+
+import numpy as np
+import pyarrow as pa
+
+from catgrid.errors import CatgridError, nearest
+from catgrid.tables.cells import Column, Table
+from catgrid.tables.text import clean, quoted
+
+HEAD = 100  # rows in which the header is looked for
+
+
+def key(name: str) -> str:
+    """A name without its letter case and word separators."""
+    return re.sub(r"[\s_.\-\ufeff]", "", unicodedata.normalize("NFKC", name).casefold())
+
+
+def words(name: str) -> list[str]:
+    return re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower())
+
+
+def hits(row: Sequence[str], wanted: Collection[str]) -> int:
+    return len({key(cell) for cell in row if cell.strip()} & {key(name) for name in wanted})
+
+
+def find_header(rows: Sequence[Sequence[str]], wanted: Collection[str]) -> int:
+    """Of the rows with the most wanted names, the first that is fuller than a title."""
+    filled = [sum(bool(cell.strip()) for cell in row) for row in rows]
+    found = [hits(row, wanted) for row in rows]
+    best = [i for i, count in enumerate(found) if count == max(found)]
+    fullest = max(filled[i] for i in best)
+    # A header that leaves one name out, as R and pandas do for the index, is still a header.
+    enough = [i for i in best if 3 * filled[i] > 2 * fullest or _names_an_index(rows[i], fullest)]
+    return (enough or best)[0]
+
+
+def _names_an_index(row: Sequence[str], width: int) -> bool:
+    return len(row) == width > 1 and not row[0].strip() and all(row[1:])
+
+
+def assemble(header: Sequence[str], columns: Sequence[Column]) -> Table:
+    """Name the columns. Empty and repeated names are completed as pandas.read_csv does it."""
+    stated = clean(pa.array(header, pa.string())).to_pylist()
+    stated += [""] * (len(columns) - len(stated))
+    reserved = set(stated)
+    named: dict[str, Column] = {}
+    for position, (given, column) in enumerate(zip(stated, columns, strict=False)):
+        if not given and column.empty.all():
+            continue
+        name = base = given or f"Unnamed: {position}"
+        copy = 0
+        while name in named or (name != given and name in reserved):
+            copy += 1
+            name = f"{base}.{copy}"
+        named[name] = Column(name, column.values, column.codes)
+    repeated = frozenset(name for name, count in Counter(stated).items() if name and count > 1)
+    rows = np.arange(len(columns[0].codes) if columns else 0)
+    return Table(list(named.values()), rows, repeated=repeated)
+
+
+def lookup(name: str, known: Collection[str]) -> str | None:
+    """The name itself, or the only known one that differs in case and word separators."""
+    if name in known:
+        return name
+    wanted = key(name)
+    alike = [candidate for candidate in known if key(candidate) == wanted]
+    return alike[0] if len(alike) == 1 else None
+
+
+def resolve(name: str, known: Collection[str], flag: str) -> str:
+    found = lookup(name, known)
+    if found is None:
+        message = f"{flag}: there is no column {name!r}. {nearest(name, known)}"
+        if len(known) == 1:
+            message += " Only one column was found: name the separator with --separator."
+        elif any(re.fullmatch(r"-?[\d.,]+", candidate) for candidate in known):
+            message += (
+                f" The header was read as {quoted(known, 4)}: if that is data, add a row of"
+                " column names, or point to it with --header-row."
+            )
+        raise CatgridError(message)
+    return found
+
+
+def resolve_all(given: str | Sequence[str] | None, known: Collection[str], flag: str) -> list[str]:
+    """An item may join several names with commas, unless it is itself a column's name."""
+    found = []
+    for item in [given] if isinstance(given, str) else given or ():
+        parts = [item] if lookup(item, known) else [part.strip() for part in item.split(",")]
+        found += [resolve(part, known, flag) for part in parts if part]
+    return found

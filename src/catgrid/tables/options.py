@@ -1,0 +1,32 @@
+"""What a user may state about a file's format."""
+
+from dataclasses import dataclass
+
+from catgrid.errors import CatgridError
+
+SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
+
+
+@dataclass
+class Options:
+    """Each is detected when it is None."""
+
+    separator: str | None = None
+    decimal: str | None = None
+    date_order: str | None = None
+    sheet: str | None = None
+    header_row: int | None = None  # from 1, as an editor or a spreadsheet counts
+
+    def __post_init__(self) -> None:
+        if self.separator is not None:
+            self.separator = SEPARATOR_NAMES.get(self.separator.lower(), self.separator)
+            if len(self.separator.encode()) != 1 or self.separator in '"\r\n':
+                raise CatgridError(
+                    f"--separator must be one ASCII character or 'tab', not {self.separator!r}."
+                )
+        if self.decimal not in (None, ".", ","):
+            raise CatgridError(f"--decimal must be '.' or ',', not {self.decimal!r}.")
+        if self.date_order not in (None, "dmy", "mdy", "ymd"):
+            raise CatgridError(f"--date-order must be dmy, mdy or ymd, not {self.date_order!r}.")
+        if self.header_row is not None and self.header_row < 1:
+            raise CatgridError(f"--header-row counts from 1, so it cannot be {self.header_row}.")

@@ -1,0 +1,181 @@
+"""A user's file to a dataset, with everything that was inferred written down."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from catgrid.dataset import About, Dataset
+from catgrid.errors import CatgridError
+from catgrid.files import sha256
+from catgrid.tables import leaks, limits, names, schema, splitting
+from catgrid.tables import target as targets
+from catgrid.tables.cells import Table
+from catgrid.tables.columns import FLAGS, Features
+from catgrid.tables.options import Options
+from catgrid.tables.parser import Parser
+from catgrid.tables.read import read
+from catgrid.tables.text import counted, quoted
+
+Names = str | Sequence[str] | None
+EVERY = "*"
+
+
+def prepare(
+    path: Path | str,
+    target: str,
+    task: str | None = None,
+    categorical: Names = (),
+    numeric: Names = (),
+    dates: Names = (),
+    drop: Names = (),
+    time: str | None = None,
+    group: str | None = None,
+    split_column: str | None = None,
+    **reading: Any,
+) -> Dataset:
+    """Read a CSV, TSV, Excel or Parquet file. `reading` takes the fields of `Options`.
+
+    Rows keep the file's order. Features are sorted by name, so the order of columns is of no
+    consequence.
+    """
+    if task not in (None, *targets.TASKS):
+        raise CatgridError(f"--task must be regression or classification, not {task!r}.")
+    splits = {"--time": time, "--group": group, "--split-column": split_column}
+    given = {flag: name for flag, name in splits.items() if name is not None}
+    if len(given) > 1:
+        raise CatgridError(f"{' and '.join(given)} each decide the split. Give only one.")
+    path, options = Path(path), Options(**reading)
+    table = read(path, [target], options)
+    special = _special(table, {"--target": target, **given})
+    lists = {"category": categorical, "number": numeric, "date": dates, "drop": drop}
+    kinds = _kinds(table, lists, special)
+
+    parser = Parser(_usable_rows(Parser(table, options), special), options)
+    outcome = targets.outcome(parser.table[special["--target"]], task, parser)
+    rows, split_notes = _rows(parser, special, kinds, outcome)
+    found = _features(parser, kinds)
+    features = pd.DataFrame(found.values, copy=False)
+    sources = {name: e["name"] for e in found.entries for name in schema.feature_names(e)}
+    about = About(
+        title=path.name,
+        target=special["--target"],
+        metric="logloss" if outcome.classes else "rmse",
+        classes=outcome.classes,
+        sources=sources,
+        inputs={path.name: sha256(path)},
+        notes=[
+            *parser.table.notes,
+            *outcome.notes,
+            *split_notes,
+            *found.notes(),
+            *found.warnings,
+            *leaks.warnings(features, sources, outcome.y, bool(outcome.classes)),
+        ],
+        schema={
+            "version": schema.VERSION,
+            "separator": table.separator,
+            "repeated": sorted(table.repeated),
+            "columns": found.entries,
+        },
+    )
+    return Dataset(features, rows, about)
+
+
+def _special(table: Table, given: dict[str, str]) -> dict[str, str]:
+    """The columns that --target and the split's flag name."""
+    special = {flag: names.resolve(name, table.names, flag) for flag, name in given.items()}
+    if len(set(special.values())) < len(special):
+        raise CatgridError(f"{' and '.join(special)} both name {special['--target']!r}.")
+    for flag, name in special.items():
+        if name in table.repeated:
+            raise CatgridError(f"{flag}: several columns are named {name!r}. Rename the others.")
+    return special
+
+
+def _kinds(table: Table, lists: dict[str, Names], special: dict[str, str]) -> dict[str, str | None]:
+    """Each column's role as the user gave it: None to infer, "drop" or "aside" for no feature."""
+    kinds: dict[str, str | None] = dict.fromkeys(table.names)
+    flags, rest = {**FLAGS, "drop": "--drop"}, None
+    for kind, given in lists.items():
+        for name in names.resolve_all(given, [*dict.fromkeys([*table.names, EVERY])], flags[kind]):
+            if name not in kinds:
+                rest = kind
+            elif (earlier := kinds[name]) not in (None, kind) and kind != "drop":
+                raise CatgridError(f"{name!r} is in both {flags[str(earlier)]} and {flags[kind]}.")
+            else:
+                kinds[name] = kind
+    if kinds[special["--target"]] == "drop":
+        raise CatgridError(f"--drop names the target, {special['--target']!r}.")
+    for flag, name in special.items():
+        if flag in ("--target", "--split-column") or (flag == "--group" and not kinds[name]):
+            kinds[name] = "aside"
+    return {n: k or (None if n == special.get("--time") else rest) for n, k in kinds.items()}
+
+
+def _usable_rows(parser: Parser, special: dict[str, str]) -> Table:
+    table, target = parser.table, special["--target"]
+    table = table.noting(f"Read {counted(len(table.rows), 'row')} of {len(table.names):,} columns.")
+    if table.repeated:
+        repeated = quoted(sorted(table.repeated))
+        table = table.noting(f"Later columns named {repeated} have .1, .2 and so on added.")
+    usable = targets.present(table[target], parser)
+    if not usable.all():
+        absent = counted(int((~usable).sum()), "row")
+        table = table.noting(f"Left out: {absent} with no target in {target!r}.")
+    table = table.keep(usable)
+    if (time := special.get("--time")) and len(table.rows):
+        timed = ~np.isnan(splitting.times(table[time], Parser(table, parser.options)))
+        if not timed.all():
+            absent = counted(int((~timed).sum()), "row")
+            table = table.keep(timed).noting(f"Warning: left out {absent} with no {time!r}.")
+    if len(table.rows) < limits.MIN_ROWS:
+        raise CatgridError(
+            f"Only {counted(len(table.rows), 'row')} of {len(usable):,} can be used, having "
+            f"{quoted(filter(None, [target, time]))}. At least {limits.MIN_ROWS} are needed."
+        )
+    return table
+
+
+def _rows(
+    parser: Parser, special: dict[str, str], kinds: dict[str, str | None], outcome: targets.Outcome
+) -> tuple[pd.DataFrame, list[str]]:
+    table = parser.table
+    rows = pd.DataFrame({"row": table.rows, "y": outcome.y})
+    if name := special.get("--time"):
+        rows["time"] = times = splitting.times(table[name], parser)
+        splitting.check_blocks(times, name, "--time")
+        also = " It may be a feature too, unless --drop names it." * (kinds[name] != "drop")
+        return rows, [f"{name!r} orders the rows in time.{also}"]
+    if name := special.get("--group"):
+        rows["group"] = groups = splitting.groups(table[name], parser)
+        splitting.check_blocks(groups, name, "--group")
+        note = f"{name!r} forms {len(groups.categories):,} groups, whose rows stay together."
+        if "" in groups.categories:
+            note += " Rows where it is empty form one of them."
+        if kinds[name] == "aside":
+            note += (
+                " Test groups are always new, so it is no feature unless --categorical names it."
+            )
+        return rows, [note]
+    if name := special.get("--split-column"):
+        rows["part"] = parts = splitting.parts(table[name], parser, outcome.y, outcome.classes)
+        train = int((parts == "train").sum())
+        return rows, [f"{name!r} marks {train:,} rows to train and {len(parts) - train:,} to test."]
+    return rows, []
+
+
+def _features(parser: Parser, kinds: dict[str, str | None]) -> Features:
+    found = Features(parser)
+    for column in sorted(parser.table.columns, key=lambda c: (names.key(c.name), c.name)):
+        if kinds[column.name] not in ("drop", "aside"):
+            found.add(column, kinds[column.name])
+    if not found.entries:
+        reasons = "".join(f" {note}" for note in found.notes())
+        raise CatgridError(
+            f"No column is left to predict from.{reasons} Add one, or keep one with "
+            "--categorical or --numeric."
+        )
+    return found

@@ -1,0 +1,130 @@
+"""Whether a column is a category, a number, a date or an identifier. Targets play no part."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from catgrid.tables import levels
+from catgrid.tables.cells import Column
+from catgrid.tables.names import words
+from catgrid.tables.parser import Parsed, Parser
+
+CODE_ENDINGS = {"id", "code", "key", "sku", "zip", "zipcode", "postcode", "fips", "plz", "uuid"}
+CODE_ENDINGS |= {"type", "category", "isbn", "naics", "geoid"}
+CODE_NAMES = {"store", "shop", "region", "state", "county", "district", "country", "city", "site"}
+CODE_NAMES |= {"customer", "user", "product", "item", "department", "dept", "branch", "school"}
+ROW_NAMES = {"unnamed", "index", "idx", "row", "no", "nr"}
+QUANTITIES = {"of", "per", "n", "num", "count", "total", "amount", "price", "cost", "income"}
+QUANTITIES |= {"salary", "population", "pop", "sales", "revenue", "area", "sqft", "size", "year"}
+QUANTITIES |= {"weight", "distance", "value", "time", "timestamp", "mean", "median", "gdp"}
+
+
+@dataclass(frozen=True)
+class Role:
+    kind: str  # category, number, date, identifier or empty
+    why: str = ""
+
+
+def infer(column: Column, parsed: Parsed, parser: Parser) -> Role:
+    """`parsed` is the column read as numbers."""
+    if column.empty.all():
+        return Role("empty")
+    if _is_dates(column, parsed, parser):
+        return Role("date")
+    if not is_numbers(column, parsed):
+        return _category(column, "text", 0.99)
+    if (parsed.values % 1 > 0).any() or parsed.unit:
+        return Role("number")
+    if column.matches(levels.PADDED).any() and not _is_quantity(column):
+        return _category(column, "digits with leading zeros, or too many for a number", 0.99)
+    if named_as_code(column):
+        return _category(column, "whole numbers with the name of a code", 0.95)
+    if _counts_rows(column, parsed):
+        return Role("identifier", "it numbers the rows")
+    if _repeats_like_codes(column, parsed):
+        return Role("category", "whole numbers that repeat like codes")
+    return Role("number")
+
+
+def share(column: Column, parsed: Parsed) -> float:
+    """The part of the cells that can be read, of those that are not missing."""
+    valid = column.counts[parsed.valid].sum()
+    return float(valid / max(valid + column.counts[parsed.stray].sum(), 1))
+
+
+def is_numbers(column: Column, parsed: Parsed) -> bool:
+    """All numbers, or measurements with a few words among them."""
+    if not parsed.stray.any():
+        return bool(parsed.valid.any())
+    fractional = (parsed.values % 1 > 0).any()
+    if not fractional and (parsed.stray & column.matches(r"^[\pL\d-]*\d[\pL\d-]*$")).any():
+        return False  # 6037x among 6037 and 6038
+    if not fractional and parsed.valid.sum() <= 10:
+        return False  # 1, 2, 3 and "other"
+    few_words = parsed.stray.sum() <= 3 and parsed.valid.sum() > 20
+    return share(column, parsed) >= (0.5 if few_words else 0.9)
+
+
+def named_as_code(column: Column) -> bool:
+    name = words(column.name)
+    if not name or _is_quantity(column):
+        return False
+    numbered = name[-1] in ("no", "nr", "number") and name[0] in CODE_NAMES
+    return name[-1] in CODE_ENDINGS or name[0] == "id" or numbered or " ".join(name) in CODE_NAMES
+
+
+def _is_quantity(column: Column) -> bool:
+    name = words(column.name)
+    return not QUANTITIES.isdisjoint(name) and name[-1] != "id"
+
+
+def _is_dates(column: Column, parsed: Parsed, parser: Parser) -> bool:
+    if is_numbers(column, parsed):  # only 20240131 can be both
+        known = parsed.values[parsed.valid]
+        if known.min() < 19000101 or known.max() > 20991231 or named_as_code(column):
+            return False
+        return share(column, parser.dates(column)) == 1
+    return share(column, parser.dates(column)) >= 0.9
+
+
+def _category(column: Column, why: str, unique: float) -> Role:
+    """A category, unless nearly every row has a level of its own."""
+    filled, rows = column.counts[~column.empty].sum(), len(column.codes)
+    enough = rows >= 30 or words(column.name)[-1:] == ["id"]
+    if enough and 2 * filled > rows and (~column.empty).sum() >= unique * filled:
+        return Role("identifier", "nearly every row has its own value")
+    return Role("category", why)
+
+
+def _counts_rows(column: Column, parsed: Parsed) -> bool:
+    rows = len(column.codes)
+    if parsed.valid.sum() < rows:
+        return False
+    if " ".join(words(column.name)) in ROW_NAMES:
+        return True
+    # Leave room for deleted rows. In a short table 1, 2, 3 may well be a measurement.
+    dense = np.ptp(parsed.values) < 1.1 * rows and rows >= 100
+    return dense and not _is_quantity(column) and parsed.values.min() >= 0
+
+
+def _repeats_like_codes(column: Column, parsed: Parsed) -> bool:
+    """Long numbers, mostly of one length and not round, that recur while their neighbours don't.
+
+    A measurement that often hits 4675 hits 4676 about as often, or favours round values.
+    """
+    order = np.flatnonzero(parsed.valid)[np.argsort(parsed.values[parsed.valid])]
+    values, counts = parsed.values[order], column.counts[order].astype(float)
+    rows = counts.sum()
+    if _is_quantity(column) or values[0] < 0 or not 3 <= len(values) <= rows / 3 or rows < 100:
+        return False
+    if values[0] >= 1600 and values[-1] <= 2200:  # years
+        return False
+    lengths = np.bincount(np.log10(np.maximum(values, 1)).astype(int) + 1, counts)
+    if not 4 <= lengths.argmax() <= 9 or lengths.max() < 0.6 * rows:
+        return False
+    if np.isin(values % 10, (0, 5)).mean() > 0.5 or (values % 100 == 99).mean() > 0.5:
+        return False
+    if (values % 8 == 0).mean() > 0.75:  # sizes of memory and screens
+        return False
+    neighbours = (counts[1:] * counts[:-1])[np.diff(values) == 1].sum()
+    return neighbours < 0.5 * (counts * (counts - 1)).sum()

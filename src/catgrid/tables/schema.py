@@ -1,0 +1,67 @@
+"""How each column becomes features: learned from the training file, and kept as plain data.
+
+A column's entry has its `name` and `role`. A category adds its `levels`. A number or a date adds
+`features` (each with a `name`, a `part` and an `offset`), the `style` and `unit` in which it was
+written, and the `words` that were read as missing.
+"""
+
+from collections.abc import Collection
+from typing import Any
+
+import numpy as np
+
+from catgrid.tables import dates
+from catgrid.tables.cells import Column
+from catgrid.tables.parser import Parsed
+
+VERSION = 1
+LARGEST = np.finfo(np.float32).max
+
+Entry = dict[str, Any]
+
+
+def measured(column: Column, role: str, parsed: Parsed, taken: Collection[str]) -> Entry:
+    """The entry of a number or a date. New features avoid the names in `taken`."""
+    features = []
+    for part, values in _parts(role, parsed.sure()[parsed.valid]).items():
+        name = column.name if role == "number" else f"{column.name} ({part})"
+        while role == "date" and name in taken:
+            name += "_"
+        if part in ("value", "days") or np.ptp(values) > 0:
+            features.append({"name": name, "part": part, "offset": _offset(values)})
+    return {
+        "name": column.name,
+        "role": role,
+        "features": features,
+        "style": parsed.style,
+        "unit": parsed.unit,
+        "words": sorted(column.texts(parsed.stray)),
+    }
+
+
+def measure(entry: Entry, column: Column, parsed: Parsed) -> dict[str, np.ndarray]:
+    """The features of a number or a date."""
+    parts = _parts(entry["role"], parsed.sure())
+    features = {}
+    for feature in entry["features"]:
+        values = np.clip(parts[feature["part"]] - feature["offset"], -LARGEST, LARGEST)
+        features[feature["name"]] = values.astype(np.float32)[column.codes]
+    return features
+
+
+def feature_names(entry: Entry) -> list[str]:
+    return [feature["name"] for feature in entry.get("features", [entry])]
+
+
+def _parts(role: str, values: np.ndarray) -> dict[str, np.ndarray]:
+    return dates.parts(values) if role == "date" else {"value": values}
+
+
+def _offset(values: np.ndarray) -> float:
+    """What to subtract so that float32 still tells values apart, as epoch seconds need."""
+    low, high = values.min(), values.max()
+    middle = low / 2 + high / 2
+    if abs(middle) / 2 <= high / 2 - low / 2 or abs(middle) > LARGEST:
+        return 0.0
+    distinct = np.unique(values)
+    return float(middle) if (np.diff(distinct.astype(np.float32)) == 0).any() else 0.0

@@ -1,0 +1,101 @@
+"""The target column: which rows have one, and whether it is a quantity or a class."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from catgrid.errors import CatgridError
+from catgrid.tables import levels, limits, numbers, roles
+from catgrid.tables.cells import Column
+from catgrid.tables.parser import Parsed, Parser
+from catgrid.tables.text import counted, quoted
+
+TASKS = ("regression", "classification")
+MOST_NUMBERED_CLASSES = 10
+
+
+@dataclass(frozen=True)
+class Outcome:
+    y: np.ndarray
+    classes: list[str]
+    notes: list[str]
+
+
+def present(column: Column, parser: Parser) -> np.ndarray:
+    """The rows that have a target. Among text, NA is a class like any other."""
+    parsed = parser.numbers(column)
+    absent = numbers.missing(column) if roles.share(column, parsed) > 0.5 else column.empty
+    if numbers.missing(column).all():
+        absent = np.ones_like(absent)
+    return ~absent[column.codes]
+
+
+def outcome(column: Column, task: str | None, parser: Parser) -> Outcome:
+    parsed = parser.numbers(column)
+    labels = levels.tidy(column, parsed)
+    if len(labels.values) == 1:
+        raise CatgridError(
+            f"The target {column.name!r} is {labels.cell(0)!r} in every row, so there is nothing "
+            "to predict."
+        )
+    chosen, why = (task, "set by --task") if task else _infer(labels, column, parsed)
+    if chosen == "classification":
+        return _classes(labels, why, parser)
+    if parsed.stray.any():
+        raise CatgridError(
+            f"The target {parser.table.locate(column, parsed.stray)}, which is not a number like "
+            "the others. Correct or empty such cells, or give --task classification."
+        )
+    note = f"Task: regression on {column.name!r} ({why})."
+    if parsed.unit == "%":
+        note += " Percentages are read as fractions."
+    return Outcome(parsed.sure()[column.codes], [], [note])
+
+
+def _infer(labels: Column, column: Column, parsed: Parsed) -> tuple[str, str]:
+    distinct, override = len(labels.values), "; --task overrides this"
+    if distinct == 2:
+        return "classification", "it has two values" + override
+    many = distinct > MOST_NUMBERED_CLASSES
+    if not roles.is_numbers(column, parsed) and not (many and roles.share(column, parsed) >= 0.9):
+        return "classification", "its values are text"
+    whole = not (parsed.values % 1 > 0).any() and not parsed.unit
+    if whole and (roles.named_as_code(column) or column.matches(levels.PADDED).any()):
+        return "classification", "its values are codes" + override
+    small = np.nanmax(np.abs(parsed.values)) < 100
+    if whole and small and not many and len(column.codes) >= 4 * distinct:
+        return "classification", "it has a few small whole numbers" + override
+    return "regression", f"it has {distinct:,} different numbers" + override
+
+
+def _classes(labels: Column, why: str, parser: Parser) -> Outcome:
+    names = labels.values.to_pylist()
+    parsed = parser.numbers(labels)
+    numeric = bool(parsed.valid.all())
+    instead = ", or give --task regression" * (roles.share(labels, parsed) > 0.5)
+    if len(names) > limits.MAX_CLASSES:
+        raise CatgridError(
+            f"The target {labels.name!r} has {len(names):,} classes ({quoted(names, 3)}), and the "
+            f"limit is {limits.MAX_CLASSES}. Merge the rare ones{instead}."
+        )
+    rare = labels.counts < limits.MIN_CLASS_ROWS
+    if rare.any():
+        listed = ", ".join(
+            f"{names[i]!r} has {counted(labels.counts[i], 'row')}" for i in np.flatnonzero(rare)[:8]
+        )
+        raise CatgridError(
+            f"Each class of {labels.name!r} needs at least {limits.MIN_CLASS_ROWS} rows for "
+            f"cross-validation, but {listed}. Merge or remove such classes{instead}."
+        )
+    order = sorted(range(len(names)), key=lambda i: (parsed.values[i] if numeric else 0, names[i]))
+    classes = [names[i] for i in order]
+    kind = "binary" if len(classes) == 2 else f"{len(classes)}-class"
+    notes = [f"Task: {kind} classification of {labels.name!r} into {quoted(classes)} ({why})."]
+    if markers := labels.texts(numbers.missing(labels)):
+        notes.append(
+            f"Warning: {quoted(markers)} counts as a class of {labels.name!r}. If it means that "
+            "the target is unknown, empty those cells."
+        )
+    if alike := levels.lookalikes(labels):
+        notes.append(f"Warning: {quoted(alike)} look alike, but count as different classes.")
+    return Outcome(np.argsort(order)[labels.codes].astype(np.float64), classes, notes)

@@ -1,0 +1,46 @@
+"""Bytes to text, and text to the forms in which it is compared."""
+
+from collections.abc import Iterable
+
+import pyarrow as pa
+import pyarrow.compute as pc
+from charset_normalizer import from_bytes
+
+from catgrid.errors import CatgridError
+
+
+def decode(data: bytes) -> str:
+    """UTF-8, UTF-16 or Windows-1252 text, without its byte order mark."""
+    match = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
+    if match is None:
+        raise CatgridError("The file is not UTF-8, UTF-16 or Windows-1252 text. Save it as UTF-8.")
+    return str(match)
+
+
+def clean(values: pa.Array) -> pa.Array:
+    """Remove the differences that nobody can see on screen. Missing becomes empty."""
+    values = values.fill_null("")
+    if not pc.all(pc.string_is_ascii(values), min_count=0).as_py():
+        values = pc.replace_substring_regex(pc.utf8_normalize(values, "NFC"), r"\p{Zs}", " ")
+    return pc.utf8_trim(values, " \t\r\n\0\u200b\ufeff")
+
+
+def fold(values: pa.Array) -> pa.Array:
+    """A key shared by values that differ in letter case, typography or a final period."""
+    values = pc.utf8_lower(values)
+    if not pc.all(pc.string_is_ascii(values), min_count=0).as_py():
+        values = pc.utf8_normalize(values, "NFKC")
+        for fancy, plain in (("[\u2018’]", "'"), ("[“”]", '"'), (r"\p{Pd}", "-")):
+            values = pc.replace_substring_regex(values, fancy, plain)
+    return pc.utf8_rtrim(values, ".")
+
+
+def quoted(values: Iterable[str], most: int = 12) -> str:
+    """Values for a message, cut short when they are long or many."""
+    listed = list(values)
+    shown = [repr(value if len(value) <= 60 else value[:57] + "...") for value in listed[:most]]
+    return ", ".join(shown) + f" and {len(listed) - most:,} more" * (len(listed) > most)
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -1,0 +1,88 @@
+"""Excel and OpenDocument workbooks."""
+
+import re
+import zipfile
+from collections.abc import Collection
+from pathlib import Path
+
+from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+
+from catgrid.errors import CatgridError, nearest
+from catgrid.tables import limits, names
+from catgrid.tables.cells import Column, Table, cell_text
+from catgrid.tables.options import Options
+from catgrid.tables.text import quoted
+
+
+def read(path: Path, wanted: Collection[str], options: Options) -> Table:
+    try:
+        _check_size(path)
+        with path.open("rb") as stream:
+            book = CalamineWorkbook.from_filelike(stream)
+        sheet = _choose_sheet(book, wanted, options)
+        rows = book.get_sheet_by_name(sheet).to_python(skip_empty_area=False)
+    except (CalamineError, zipfile.BadZipFile) as error:
+        raise CatgridError(
+            f"{path.name} cannot be opened as a workbook ({error}). If it is an archive, unpack "
+            "it; if it has a password, save it without one."
+        ) from None
+    if len(rows) < (options.header_row or 1):
+        raise CatgridError(f"The sheet {sheet!r} has {len(rows)} rows, and so no header.")
+    limits.check_shape(len(rows), len(rows[0]))
+    head = _as_text(rows[: options.header_row or names.HEAD])
+    above = options.header_row - 1 if options.header_row else names.find_header(head, wanted)
+    body = rows[above + 1 :]
+    columns = [Column.of_objects("", [row[i] for row in body]) for i in range(len(rows[0]))]
+    table = names.assemble(head[above], columns)
+    if above or len(book.sheet_names) > 1:
+        return table.noting(f"The header is row {above + 1} of the sheet {sheet!r}.")
+    return table
+
+
+def _as_text(rows: list[list]) -> list[list[str]]:
+    return [[cell_text(cell) for cell in row] for row in rows]
+
+
+def _check_size(path: Path) -> None:
+    """A sheet is loaded as a full rectangle, so one far-off cell could exhaust memory."""
+    if not zipfile.is_zipfile(path):
+        return
+    with zipfile.ZipFile(path) as archive:
+        unpacked = sum(member.file_size for member in archive.infolist())
+        limits.check(unpacked, limits.MAX_BYTES, "bytes when unpacked")
+        for member in archive.namelist():
+            with archive.open(member) as stream:
+                corner = re.search(rb'dimension ref="\w+:([A-Z]+)(\d+)"', stream.read(4096))
+            if corner:
+                width = sum(26**i * (letter - 64) for i, letter in enumerate(corner[1][::-1]))
+                what = f"cells up to {(corner[1] + corner[2]).decode()}"
+                limits.check(width * int(corner[2]), limits.MAX_CELLS, what)
+
+
+def _choose_sheet(book: CalamineWorkbook, wanted: Collection[str], options: Options) -> str:
+    """The sheet that was named, or the one whose top rows have the most wanted names."""
+    if options.sheet is not None:
+        if found := names.lookup(str(options.sheet), book.sheet_names):
+            return found
+        close = nearest(str(options.sheet), book.sheet_names)
+        raise CatgridError(f"--sheet: there is no sheet {options.sheet!r}. {close}")
+    visible = [
+        sheet.name
+        for sheet in book.sheets_metadata
+        if sheet.visible == SheetVisibleEnum.Visible and sheet.typ == SheetTypeEnum.WorkSheet
+    ]
+    if len(visible) < 2:
+        return (visible or book.sheet_names)[0]
+    scores = {}
+    for name in visible:
+        head = _as_text(book.get_sheet_by_name(name).to_python(nrows=names.HEAD))
+        if head:
+            scores[name] = max(names.hits(row, wanted) for row in head)
+    best = [name for name, score in scores.items() if score == max(scores.values())] or visible[:1]
+    if len(best) > 1:
+        raise CatgridError(
+            f"The table could be in any of the sheets {quoted(best)}, since "
+            f"{'each' if scores[best[0]] else 'none'} has {quoted(wanted, 3)}. "
+            "Choose one with --sheet."
+        )
+    return best[0]
