@@ -1,0 +1,7 @@
+# Each county's centre of population.
+credit: U.S. Census Bureau, 2020 centers of population.
+reader: catgrid.sources.geography.centroids
+files:
+- name: CenPop2020_Mean_CO.txt
+  url: https://www2.census.gov/geo/docs/reference/cenpop2020/county/CenPop2020_Mean_CO.txt
+  sha256: 4f754a3bda9714e5820d73bfac44ef1dab2b8c371f6c136305474cda7a752014

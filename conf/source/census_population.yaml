@@ -1,0 +1,12 @@
+# Population and its components of change. Only the first file has a full year for 2020.
+credit: U.S. Census Bureau, Population Estimates Program.
+reader: catgrid.sources.census.population
+lag: 3
+expires: 24
+files:
+- name: co-est2020-alldata.csv
+  url: https://www2.census.gov/programs-surveys/popest/datasets/2010-2020/counties/totals/co-est2020-alldata.csv
+  sha256: 983708e1b68c8e7c4ecbef4d45137bea34ee286abe07662ccc0d6dfc6411fe83
+- name: co-est2025-alldata.csv
+  url: https://www2.census.gov/programs-surveys/popest/datasets/2020-2025/counties/totals/co-est2025-alldata.csv
+  sha256: 4f5a499d851e2cb48fd7a5405e5a9235453a8a66933657aacd10df0e264f35d5

@@ -1,0 +1,7 @@
+# County outlines, for maps.
+credit: U.S. Census Bureau, 2018 cartographic boundary files.
+reader: catgrid.sources.geography.shapes
+files:
+- name: cb_2018_us_county_20m.zip
+  url: https://www2.census.gov/geo/tiger/GENZ2018/shp/cb_2018_us_county_20m.zip
+  sha256: 0ce044796b2a605931f95191935d3231b738edd379edf67b091a395b92a22216

@@ -1,0 +1,1 @@
+"""The county-month panel: geography, as-of joins, features and tasks."""

@@ -1,0 +1,1 @@
+"""A reader per publisher: a file in, a tidy table out."""
