@@ -14,7 +14,7 @@ from catgrid.tables.options import Options
 from catgrid.tables.parser import Parser
 from catgrid.tables.read import read
 from catgrid.tables.schema import VERSION, Entry, measure
-from catgrid.tables.text import quoted
+from catgrid.tables.text import counted, quoted
 from catgrid.tables.typed import read_frame
 
 
@@ -24,6 +24,7 @@ def features(
     """One row for each data row, in order. `reading` takes the fields of `Options`.
 
     A category keeps its unseen levels as they are; encodings give them the unknown code.
+    The result's `attrs["notes"]` has sentences about those, and about rows that were no data.
     """
     if schema.get("version") != VERSION:
         raise CatgridError(
@@ -38,22 +39,31 @@ def features(
         table = read(Path(source), wanted, options, keep_gaps=True)
     parser = Parser(table, options, schema["separator"])
     values: dict[str, Any] = {}
+    notes = list(table.notes)
     for entry, column in zip(schema["columns"], _needed(table, wanted, schema), strict=True):
         if entry["role"] != "category":
             values.update(_measured(entry, column, parser))
             continue
         if isinstance(source, pd.DataFrame) and "marker" in entry:
             column = _with_marker(column, entry["marker"])
-        values[entry["name"]] = levels.categorical(levels.match(column, entry["levels"], parser))
-    return pd.DataFrame(values, copy=False)
+        column = levels.match(column, entry["levels"], parser)
+        values[entry["name"]] = levels.categorical(column)
+        if (unseen := levels.unseen(column, entry["levels"])).any():
+            notes.append(
+                f"{entry['name']!r} has a level that training did not have in "
+                f"{counted(column.counts[unseen].sum(), 'row')}: {quoted(column.texts(unseen), 3)}."
+            )
+    frame = pd.DataFrame(values, copy=False)
+    frame.attrs["notes"] = notes
+    return frame
 
 
 def _needed(table: Table, wanted: list[str], schema: dict[str, Any]) -> list[Column]:
     spare = [name for name in table.names if name not in wanted]
     found = {name: name if name in table.names else names.lookup(name, spare) for name in wanted}
     if absent := [name for name in wanted if found[name] is None]:
-        hint = f" In place of {absent[0]!r}: {nearest(absent[0], spare)}" if spare else ""
-        raise CatgridError(f"The model needs columns that are absent: {quoted(absent)}.{hint}")
+        close = nearest(absent[0], spare or table.names)
+        raise CatgridError(f"Columns that the model needs are absent: {quoted(absent)}. {close}")
     for name, own in found.items():
         if own in table.repeated and name not in schema["repeated"]:
             raise CatgridError(f"Several columns are named {own!r}. Rename or remove the others.")

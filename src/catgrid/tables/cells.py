@@ -17,7 +17,7 @@ import pyarrow.compute as pc
 
 from catgrid.tables.text import clean
 
-EXACT = 1e15  # float64 holds every whole number below this
+EXACT = np.float64(1e15)  # float64 holds every whole number below this
 
 
 @dataclass(frozen=True, eq=False)

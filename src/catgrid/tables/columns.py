@@ -68,7 +68,7 @@ class Features:
         if len(markers) == 1 and not column.empty.any():
             entry["marker"] = markers[0]
         self.entries.append(entry)
-        if len(column.values) == 2 and {v.lower() for v in entry["levels"]} == {"train", "test"}:
+        if len(column.values) <= 4 and {v.lower() for v in entry["levels"]} == {"train", "test"}:
             self.warnings.append(
                 f"Warning: {column.name!r} looks like a split, but is used as a feature. Give it "
                 "to --split-column or --drop."
@@ -81,7 +81,7 @@ class Features:
 
     def _add_measured(self, column: Column, kind: str, parsed: Parsed) -> None:
         table = self.parser.table
-        if roles.share(column, parsed) < 0.5:
+        if roles.share(column, parsed) < 0.25:
             example = table.locate(column, parsed.stray if parsed.stray.any() else ~parsed.valid)
             raise CatgridError(
                 f"{FLAGS[kind]}: {example}, and most of its values are not {kind}s. Correct "
@@ -98,8 +98,8 @@ class Features:
             )
 
     def _warn_if_nearly_numbers(self, column: Column, parsed: Parsed) -> None:
-        if parsed.stray.any() and parsed.valid.sum() > 10 and roles.share(column, parsed) >= 0.5:
+        if parsed.stray.any() and parsed.valid.sum() > 10 and roles.share(column, parsed) >= 0.25:
             self.warnings.append(
                 f"Warning: {self.parser.table.locate(column, parsed.stray)}, so it is read as "
-                "text although it is mostly numbers. With --numeric such cells count as missing."
+                "text although it holds numbers. With --numeric such cells count as missing."
             )

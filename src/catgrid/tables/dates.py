@@ -8,6 +8,8 @@ import pyarrow.compute as pc
 from catgrid.tables.cells import Column
 
 DAY = 86_400
+SERIAL = r"^[1-6]\d{4}([.,]\d+)?$"  # a spreadsheet's own count of days, from 1927 to 2091
+SERIAL_OF_1970 = 25_569
 MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"
 NAMED = rf"{MONTH}(?:uary|ruary|ch|il|e|y|ust|t|tember|ober|ember)?\.?"
 YEAR = r"(?:1[6-9]|2[0-2])\d\d"
@@ -62,7 +64,7 @@ def parts(days: np.ndarray) -> dict[str, np.ndarray]:
         "days": days,
         "month": moments.month.to_numpy(float),
         "day": moments.day.to_numpy(float),
-        "weekday": moments.dayofweek.to_numpy(float),
+        "weekday": moments.day_of_week.to_numpy(float),
         "hour": seconds % DAY / 3600,
     }
 

@@ -42,6 +42,10 @@ def read(path: Path, wanted: Collection[str], options: Options) -> Table:
     if not text or text.isspace():
         raise CatgridError(f"{path.name} is empty.")
     head = text[:HEAD_CHARACTERS]
+    if head.count("\0") > len(head) / 3:
+        raise CatgridError(
+            f"{path.name} is binary, or UTF-16 with no byte order mark. Save it as UTF-8."
+        )
     layouts = [
         _layout(head, s, wanted, options.header_row) for s in options.separator or SEPARATORS
     ]
@@ -79,7 +83,7 @@ def _layout(head: str, separator: str, wanted: Collection[str], header_row: int 
     agreement = widths[len(header)] / len(below) if below else 1
     width = widths.most_common(1)[0][0] if below else len(header)
     # Data rows and the header may disagree about a separator at the end of the line.
-    if any(any(row[width:]) for row in [header]) or any(any(r[len(header) :]) for r in below):
+    if any(header[width:]) or any(any(row[len(header) :]) for row in below):
         width = len(header)
     score = (names.hits(header, wanted), len(header) > 1, agreement > 0.9, -above, len(header))
     return Layout(separator, header, above, ends[above], max(width, 1), score)

@@ -55,12 +55,15 @@ def match(column: Column, known: list[str], parser: Parser) -> Column:
 
     Spreadsheets and pandas turn 007 into 7 and true into TRUE on the way to a new file.
     """
-    levels = pa.array(known, pa.string())
-    unseen = ~mask(pc.is_in(column.values, levels)) & ~column.empty
-    if not unseen.any():
+    new = unseen(column, known)
+    if not new.any():
         return column
-    parsed = parser.numbers(column, unit="")
-    return column.respelled(pc.if_else(unseen, _closest(column, parsed, levels), column.values))
+    closest = _closest(column, parser.numbers(column, unit=""), pa.array(known, pa.string()))
+    return column.respelled(pc.if_else(new, closest, column.values))
+
+
+def unseen(column: Column, known: list[str]) -> np.ndarray:
+    return ~mask(pc.is_in(column.values, pa.array(known, pa.string()))) & ~column.empty
 
 
 def _closest(column: Column, parsed: Parsed, levels: pa.Array) -> pa.Array:

@@ -24,7 +24,7 @@ ALMOST = r"^[^a-z]{0,8}[\d\x{ff10}-\x{ff19}]"  # quick, and true of all that DRE
 DRESSED = (
     rf"^(?P<open>\(?)(?P<sign>[+-]?)(?P<before>{SYMBOL}|(?:{CURRENCY}) )? ?(?P<inner>[+-]?)"
     r"(?P<digits>[.,]?\d(?:[\d.,' ]*\d)?(?:[eE][+-]?\d{1,3})?)"
-    r"(?P<after> ?[%\p{Sc}]| ?°[CF]?| \pL[\pL/]{0,9}[23.]?)?(?P<close>\)?)$"
+    r"(?P<after> ?[%\p{Sc}]| ?°[CF]?| \pL[\pL/]{0,9}[23.]?)?(?P<close>[)-]?)$"
 )
 
 
@@ -63,7 +63,8 @@ def scan(column: Column) -> Scan:
     point = _floats(column.values, plain)
     comma = np.where(mask(pc.match_substring(column.values, ".")), np.nan, point)
     codes, units = np.zeros(len(plain), np.int32), pa.array([""])
-    others = np.flatnonzero(~plain & column.matches(ALMOST))
+    others = np.flatnonzero(~plain)
+    others = others[mask(pc.match_substring_regex(column.values.take(others), ALMOST))]
     if len(others):
         found, dressed = _dressed(column.values.take(others))
         where = others[found]

@@ -62,6 +62,9 @@ class Parser:
         return Parsed(values, _stray(column, values), mark, unit, doubt)
 
     def dates(self, column: Column, style: str = "") -> Parsed:
+        if (column.matches(dates.SERIAL) | numbers.missing(column)).all():
+            serials = numbers.scan(column).values(".")
+            return Parsed(serials - dates.SERIAL_OF_1970, _stray(column, serials))
         readings = dates.scan(column)
         proven = dates.proven(readings)
         order, doubt = _only(proven), ""
@@ -75,14 +78,15 @@ class Parser:
             )
             doubt = f"{day_first}, but {month_first}. Write all its dates in one order."
         elif not order and either.any():
-            dotted = "dmy" * all("." in text[:3] for text in column.texts(either))
-            order = self.options.date_order or self._date_order or dotted or style
+            if column.matches(r"^\d\d?\.")[either].all():  # points usually mean day first
+                style = "" if style == "mdy" else "dmy"
+            order = self.options.date_order or self._date_order or style
             if not order:
                 doubt = (
                     f"{self.table.locate(column, either)}, which could have the day or the month "
                     "first. Give --date-order dmy or --date-order mdy."
                 )
-        values = readings[order or "dmy"]
+        values = readings[order] if order else np.fmin(readings["dmy"], readings["mdy"])
         return Parsed(values, _stray(column, values), order, doubt=doubt)
 
     def _decimal(self, example: str, trained: str) -> str:
@@ -102,7 +106,9 @@ class Parser:
     @cached_property
     def _mark(self) -> str:
         scans = [(numbers.scan(column), numbers.missing(column)) for column in self._samples]
-        return _only({m for scan, gap in scans if (scan.valid | gap).all() for m in scan.marks()})
+        marks = {mark for scan, gap in scans if (scan.valid | gap).all() for mark in scan.marks()}
+        # Where numbers are stored as numbers, their point says nothing about those typed as text.
+        return _only(marks if self.table.separator else marks - {"."})
 
     @cached_property
     def _date_order(self) -> str:

@@ -79,11 +79,10 @@ def _is_quantity(column: Column) -> bool:
 
 
 def _is_dates(column: Column, parsed: Parsed, parser: Parser) -> bool:
-    if is_numbers(column, parsed):  # only 20240131 can be both
-        known = parsed.values[parsed.valid]
-        if known.min() < 19000101 or known.max() > 20991231 or named_as_code(column):
-            return False
-        return share(column, parser.dates(column)) == 1
+    if is_numbers(column, parsed):  # 20240131, or a spreadsheet's 45322
+        compact = np.nanmin(parsed.values) >= 19000101 and np.nanmax(parsed.values) <= 20991231
+        plausible = "date" in words(column.name) or (compact and not named_as_code(column))
+        return plausible and share(column, parser.dates(column)) == 1
     return share(column, parser.dates(column)) >= 0.9
 
 

@@ -1,6 +1,7 @@
 """Bytes to text, and text to the forms in which it is compared."""
 
 from collections.abc import Iterable
+from math import inf
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -8,13 +9,17 @@ from charset_normalizer import from_bytes
 
 from catgrid.errors import CatgridError
 
+ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+
 
 def decode(data: bytes) -> str:
     """UTF-8, UTF-16 or Windows-1252 text, without its byte order mark."""
-    match = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
-    if match is None:
+    # The library scores text by how much it resembles prose, which tables don't: left to rank,
+    # it reads a UTF-8 minus sign as cp1252. So the first encoding that fits is taken.
+    fitting = from_bytes(data, cp_isolation=ENCODINGS, threshold=inf, preemptive_behaviour=False)
+    if not fitting:
         raise CatgridError("The file is not UTF-8, UTF-16 or Windows-1252 text. Save it as UTF-8.")
-    return str(match)
+    return str(min(fitting, key=lambda match: ENCODINGS.index(match.encoding)))
 
 
 def clean(values: pa.Array) -> pa.Array:

@@ -20,7 +20,7 @@ def read(path: Path, wanted: Collection[str], options: Options) -> Table:
         with path.open("rb") as stream:
             book = CalamineWorkbook.from_filelike(stream)
         sheet = _choose_sheet(book, wanted, options)
-        rows = book.get_sheet_by_name(sheet).to_python(skip_empty_area=False)
+        rows = _rows(book, sheet)
     except (CalamineError, zipfile.BadZipFile) as error:
         raise CatgridError(
             f"{path.name} cannot be opened as a workbook ({error}). If it is an archive, unpack "
@@ -37,6 +37,16 @@ def read(path: Path, wanted: Collection[str], options: Options) -> Table:
     if above or len(book.sheet_names) > 1:
         return table.noting(f"The header is row {above + 1} of the sheet {sheet!r}.")
     return table
+
+
+def _rows(book: CalamineWorkbook, name: str, most: int | None = None) -> list[list]:
+    """A sheet from A1 on. A cell that is merged downwards counts in each of its rows."""
+    sheet = book.get_sheet_by_name(name, load_merged_cells=True)
+    rows = sheet.to_python(skip_empty_area=False, nrows=most)
+    for (top, left), (bottom, _) in sheet.merged_cell_ranges or ():
+        for row in rows[top + 1 : bottom + 1]:
+            row[left : left + 1] = rows[top][left : left + 1]
+    return rows
 
 
 def _as_text(rows: list[list]) -> list[list[str]]:
@@ -75,7 +85,7 @@ def _choose_sheet(book: CalamineWorkbook, wanted: Collection[str], options: Opti
         return (visible or book.sheet_names)[0]
     scores = {}
     for name in visible:
-        head = _as_text(book.get_sheet_by_name(name).to_python(nrows=names.HEAD))
+        head = _as_text(_rows(book, name, names.HEAD))
         if head:
             scores[name] = max(names.hits(row, wanted) for row in head)
     best = [name for name, score in scores.items() if score == max(scores.values())] or visible[:1]
