@@ -1,0 +1,1 @@
+"""MLflow: a copy of the records to browse, and the saved model."""

@@ -1,0 +1,87 @@
+import socket
+from contextlib import contextmanager
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+from catgrid.dataset import About, Dataset
+from catgrid.experiment.record import Record
+from catgrid.experiment.results import Results, TaskResults
+from catgrid.tracking.store import NAME, Store
+
+
+@pytest.fixture(scope="session")
+def record():
+    """Makes a synthetic record. Its key is its model's name unless one is given."""
+
+    def make(model, error=0.1, **changes):
+        facts = {
+            "key": model,
+            "task": "level",
+            "encoding": "one_hot",
+            "model": model,
+            "fold": "2017",
+            "seed": 0,
+            "config": {"model": {"name": model, "depth": 6}, "encoding": {"dim": 4}},
+            "metrics": {"rmspe": error + 0.01, "val_rmspe": error, "fit_s": 2.0, "peak_mb": 90.0},
+            "provenance": {
+                "data": {"prices.csv": "ab" * 32},
+                "commit": "c0ffee",
+                "finished": "2026-05-01T12:00:00+00:00",
+            },
+        }
+        return Record(**facts | changes)
+
+    return make
+
+
+@pytest.fixture(scope="session")
+def results():
+    def make(*records, name="demo", synthetic=True):
+        about = About("Prices", "price", "rmspe", synthetic=synthetic)
+        data = Dataset(pd.DataFrame({"x": [1.0]}), pd.DataFrame({"time": [0.0]}), about)
+        folds = dict.fromkeys(sorted({record.fold for record in records}))
+        task = TaskResults("level", {}, data, folds, list(records))
+        return Results(name, Path(name), {}, "catgrid run experiment=demo", {}, {"level": task})
+
+    return make
+
+
+@pytest.fixture(scope="session")
+def opened():
+    """Opens a store as a user's own script would, with nothing repaired on the way."""
+
+    @contextmanager
+    def open_store(root):
+        from mlflow import MlflowClient
+
+        assert (root / NAME).is_file()
+        client = MlflowClient(Store(root / NAME).uri)
+        yield client
+        client._tracking_client.store.engine.dispose()
+
+    return open_store
+
+
+@pytest.fixture(scope="session")
+def runs_in(opened):
+    """The active runs by key, from a client or a folder. No key may have two."""
+
+    def read(source, name="demo"):
+        if isinstance(source, Path):
+            with opened(source) as client:
+                return read(client, name)
+        found = source.search_runs([source.get_experiment_by_name(name).experiment_id])
+        runs = {run.data.tags.get("catgrid.key", run.info.run_name): run for run in found}
+        assert len(runs) == len(found)
+        return runs
+
+    return read
+
+
+@pytest.fixture
+def closed_port():
+    with socket.socket() as held:  # bound and not listening, so connections are refused
+        held.bind(("127.0.0.1", 0))
+        yield held.getsockname()[1]
