@@ -1,0 +1,1 @@
+"""One histogram grower for four tree shapes, alone, in forests and under boosting."""

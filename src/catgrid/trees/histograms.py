@@ -1,0 +1,143 @@
+"""Sum a node's packed gradients by bin, for one block of columns."""
+
+from typing import Any
+
+import numpy as np
+
+from catgrid.trees.binning import NUMERIC, ONE_HOT
+from catgrid.trees.jit import at, inlined, kernel
+from catgrid.trees.simd import WIDTH, load, prefetch, running_sum, splat, splat_last, store
+from catgrid.trees.workspace import STRIDE, TILE
+
+
+@inlined
+def rows_of(w: Any, thread: int, node: int) -> tuple[Any, int]:
+    """The rows of a node that one thread owns, and their number."""
+    span = at(w.spans, 2 * (thread * w.spans.shape[1] + node))
+    return at(w.order, w.nodes[node].side * w.order.shape[1] + span[0]), span[1] - span[0]
+
+
+@inlined
+def cells_of(w: Any, slot: int, k: int, column: int) -> Any:
+    return at(w.slots, (slot * w.outputs + k) * w.slots.shape[2] + w.columns[column].cell)
+
+
+@inlined
+def add_group(
+    cells: Any, bins: Any, stride: int, rows: Any, amounts: Any, count: int, width: int
+) -> None:
+    for i in range(count):
+        row, amount = at(bins, rows[i] * stride), amounts[i]
+        for j in range(width):
+            at(cells, j * STRIDE)[np.int64(row[j])] += amount
+
+
+@kernel
+def add_rows(
+    cells: Any, bins: Any, stride: int, rows: Any, amounts: Any, count: int, width: int
+) -> None:
+    """In groups whose histograms fit the first-level cache, and whose loops are unrolled."""
+    done = 0
+    while done < width:
+        group, source, left = at(cells, done * STRIDE), at(bins, done), width - done
+        if left >= 8:
+            add_group(group, source, stride, rows, amounts, count, 8)
+            done += 8
+        elif left >= 4:
+            add_group(group, source, stride, rows, amounts, count, 4)
+            done += 4
+        else:
+            add_group(group, source, stride, rows, amounts, count, left)
+            done += left
+
+
+@kernel
+def add_numeric(w: Any, thread: int, node: int, k: int, cells: Any, first: int, last: int) -> None:
+    bins, stride = at(w.by_row, w.columns[first].start), w.columns[first].stride
+    packed, amounts = at(w.packed, k * len(w.y)), at(w.gathered, thread * w.gathered.shape[1])
+    for owner in range(w.threads):
+        rows, count = rows_of(w, owner, node)
+        for start in range(0, count, TILE):
+            tile, size = at(rows, start), min(TILE, count - start)
+            for i in range(size):
+                amounts[i] = packed[np.int64(tile[i])]
+                prefetch(at(bins, tile[i] * stride))
+            add_rows(cells, bins, stride, tile, amounts, size, last - first)
+
+
+@kernel
+def add_levels(w: Any, node: int, k: int, cells: Any, column: int) -> None:
+    codes, packed = at(w.codes, w.columns[column].source * len(w.y)), at(w.packed, k * len(w.y))
+    for owner in range(w.threads):
+        rows, count = rows_of(w, owner, node)
+        for i in range(count):
+            row = np.int64(rows[i])
+            cells[codes[row]] += packed[row]
+
+
+@kernel
+def sum_by_level(w: Any, thread: int, node: int, k: int, column: int) -> int:
+    """List the node's levels in `touched` and their sums in `gathered`, and count them.
+
+    The work follows the node's rows, however many levels the category has.
+    """
+    start = thread * w.gathered.shape[1]
+    sums, touched, amounts = at(w.level_sums, start), at(w.touched, start), at(w.gathered, start)
+    codes, packed = at(w.codes, w.columns[column].source * len(w.y)), at(w.packed, k * len(w.y))
+    found = 0
+    for owner in range(w.threads):
+        rows, count = rows_of(w, owner, node)
+        for i in range(count):
+            row = np.int64(rows[i])
+            code, amount = codes[row], packed[row]
+            before = sums[code]
+            sums[code], touched[found] = before + amount, code
+            found += (before == 0) & (amount != 0)
+    for i in range(found):
+        code = np.int64(touched[i])
+        amounts[i], sums[code] = sums[code], 0
+    return found
+
+
+@inlined
+def cumulate(cells: Any, size: int) -> None:
+    carry = splat(np.int64(0))
+    for j in range(0, size, WIDTH):
+        running = running_sum(load(cells, j))
+        store(cells, j, running + carry)
+        carry = carry + splat_last(running)
+
+
+@kernel
+def build(w: Any, thread: int, node: int, first: int, last: int) -> None:
+    """Fill the node's slot from its rows."""
+    slot, lead = w.nodes[node].slot, w.columns[first]
+    for k in range(w.outputs):
+        cells = cells_of(w, slot, k, first)
+        for column in range(first, last):
+            for j in range(0, w.columns[column].size, WIDTH):
+                store(cells, (column - first) * STRIDE + j, splat(np.int64(0)))
+        if lead.kind == ONE_HOT:
+            add_levels(w, node, k, cells, first)
+            cells[0] = 0  # the unknown level has no column to split on
+            continue
+        if lead.kind == NUMERIC:
+            add_numeric(w, thread, node, k, cells, first, last)
+        else:  # a table's levels stand in for the rows
+            found, start = sum_by_level(w, thread, node, k, first), thread * w.gathered.shape[1]
+            levels, amounts = at(w.touched, start), at(w.gathered, start)
+            bins = at(w.by_row, lead.start)
+            add_rows(cells, bins, lead.stride, levels, amounts, found, last - first)
+        for column in range(first, last):
+            cumulate(at(cells, (column - first) * STRIDE), w.columns[column].size)
+
+
+@kernel
+def subtract(w: Any, node: int, sibling: int, first: int, last: int) -> None:
+    """Turn the parent's histograms, whose slot the node inherited, into its own."""
+    for k in range(w.outputs):
+        for column in range(first, last):
+            cells = cells_of(w, w.nodes[node].slot, k, column)
+            others = cells_of(w, w.nodes[sibling].slot, k, column)
+            for j in range(0, w.columns[column].size, WIDTH):
+                store(cells, j, load(cells, j) - load(others, j))

@@ -1,0 +1,153 @@
+"""Check parameters and data before they reach kernels that check nothing."""
+
+from __future__ import annotations
+
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+from scipy.sparse import issparse
+from sklearn.utils import check_random_state
+from sklearn.utils.validation import _check_sample_weight, validate_data
+
+from catgrid.design import Design
+from catgrid.errors import CatgridError, Unsupported, nearest
+from catgrid.trees.ensemble import Rows
+from catgrid.trees.team import thread_count
+from catgrid.trees.workspace import SHAPES, Settings
+
+MOST_ROWS = 20_000_000  # an average row then still has 50 fixed-point units
+MOST_LEVELS = 1 << 24  # codes are compared as float32
+MOST_SPARSE_CELLS = 1 << 28
+DEEPEST_OBLIVIOUS = 16
+DEFAULTS: dict[str, dict[str, Any]] = {
+    "single": {"depth": None, "l2": 0.0, "colsample": 1.0},
+    "forest": {"depth": None, "l2": 0.0, "colsample": 1 / 3},
+    "boosted": {"depth": 6, "l2": 1.0, "colsample": 1.0},
+}
+RANGES: dict[str, tuple[type, float, float]] = {
+    "n_trees": (Integral, 1, 1_000_000),
+    "depth": (Integral, 1, 1_000_000),
+    "learning_rate": (Real, 1e-9, 2),
+    "max_bins": (Integral, 2, 255),
+    "min_leaf": (Real, 1, 1e12),
+    "l2": (Real, 0, 1e12),
+    "subsample": (Real, 1e-9, 1),
+    "colsample": (Real, 1e-9, 1),
+    "patience": (Integral, 1, 1_000_000),
+    "n_jobs": (Integral, -1024, 1024),
+}
+
+
+def check_settings(parameters: dict[str, Any]) -> Settings:
+    given = dict(parameters)
+    for name, known in (("shape", SHAPES), ("ensemble", tuple(DEFAULTS))):
+        if given[name] not in known:
+            raise CatgridError(
+                f"Unknown {name} {given[name]!r}. {nearest(str(given[name]), known)}"
+            )
+    for name, default in DEFAULTS[given["ensemble"]].items():
+        if given[name] == "auto":
+            given[name] = default
+    for name, (kind, low, high) in RANGES.items():
+        value = given[name]
+        if value is None and name in ("depth", "patience", "n_jobs"):
+            continue
+        if not isinstance(value, kind) or not low <= given[name] <= high:
+            number = "a whole number" if kind is Integral else "a number"
+            raise CatgridError(f"{name} is {value!r}. Give {number} from {low:,} to {high:,}.")
+    deepest = DEEPEST_OBLIVIOUS if given["shape"] == "oblivious" else int(RANGES["depth"][2])
+    given["depth"] = int(given["depth"] or deepest)
+    if given["depth"] > deepest:
+        raise CatgridError(
+            f"depth is {given['depth']}, but an oblivious tree stores 2**depth leaves. "
+            f"Give at most {deepest}."
+        )
+    given["n_trees"] = 1 if given["ensemble"] == "single" else int(given["n_trees"])
+    threads = thread_count(given.pop("n_jobs"))
+    seed = check_random_state(given.pop("random_state")).randint(1 << 31)
+    return Settings(**given, threads=int(threads), seed=seed)
+
+
+def layout_of(design: Design) -> list[tuple[str, str, int]]:
+    """Each input's name, kind and width: what must be the same at prediction."""
+    coded = [(c.name, "one_hot" if c.table is None else "table", c.width) for c in design.coded]
+    return [*((name, "numeric", 1) for name in design.names), *coded]
+
+
+def check_design(design: Design) -> None:
+    if design.numeric.shape[1:] != (len(design.names),) or not design.width:
+        raise CatgridError(
+            f"The design has {len(design.names)} numeric names for an array of shape "
+            f"{design.numeric.shape}. Give one name per column, and at least one feature."
+        )
+    for column in design.coded:
+        codes, levels = column.codes, column.n_levels
+        if column.kind == "native":
+            raise Unsupported(f"These trees have no native categories; encode {column.name!r}.")
+        if levels > MOST_LEVELS:
+            raise CatgridError(
+                f"{column.name!r} has {levels:,} levels. Hash it to {MOST_LEVELS:,}."
+            )
+        if (
+            codes.shape != (len(design),)
+            or codes.min(initial=0) < 0
+            or codes.max(initial=0) > levels
+        ):
+            raise CatgridError(f"{column.name!r} needs one code per row, from 0 to {levels}.")
+        if column.table is not None and len(column.table) != levels + 1:
+            raise CatgridError(
+                f"The table of {column.name!r} has {len(column.table)} rows. It needs {levels + 1}: "
+                "one for unknown, and one per level."
+            )
+
+
+def as_design(estimator: Any, X: Any, reset: bool) -> Design:
+    """Any accepted input as a design. `reset` records its columns; otherwise they must match."""
+    if isinstance(X, Design):
+        check_design(X)
+        if reset:
+            estimator.n_features_in_ = X.width
+            vars(estimator).pop("feature_names_in_", None)
+        design = X
+    else:
+        if issparse(X) and np.prod(X.shape, dtype=float) > MOST_SPARSE_CELLS:
+            raise CatgridError(
+                f"A sparse matrix is made dense, and one of shape {X.shape} is too large for that. "
+                "Pass its categories as the codes of a catgrid.design.Design."
+            )
+        dense = X.toarray() if issparse(X) else X
+        matrix = validate_data(
+            estimator, dense, reset=reset, dtype=np.float32, ensure_all_finite="allow-nan"
+        )
+        names = [f"x{j}" for j in range(matrix.shape[1])]
+        if reset:
+            names = list(getattr(estimator, "feature_names_in_", names))
+        elif len(names) == len(estimator.layout_):
+            names = [name for name, _, _ in estimator.layout_]
+        design = Design(matrix, tuple(names))
+    if reset:
+        estimator.layout_ = layout_of(design)
+    elif (layout := layout_of(design)) != estimator.layout_:
+        pairs = zip([*layout, None], [*estimator.layout_, None], strict=False)
+        found, expected = next(pair for pair in pairs if pair[0] != pair[1])
+        raise CatgridError(
+            f"The input has {found} where the model was fitted on {expected}. "
+            "Encode it as the training rows were."
+        )
+    return design
+
+
+def weighted_rows(design: Design, y: np.ndarray, sample_weight: Any) -> Rows:
+    """Rows of weight 0 are dropped, and weights that average under 1 are scaled up to it."""
+    if len(y) != len(design) or not 0 < len(y) <= MOST_ROWS:
+        raise CatgridError(
+            f"X has {len(design):,} rows and y has {len(y):,}. "
+            f"Give the same number of each, from 1 to {MOST_ROWS:,}."
+        )
+    weight = _check_sample_weight(sample_weight, y, dtype=np.float64, ensure_non_negative=True)
+    if not weight.all():
+        kept = np.flatnonzero(weight)
+        design, y, weight = design.take(kept), y[kept], weight[kept]
+    mean = weight.mean()
+    return Rows(design, y, weight * (np.clip(mean, 1, 1e12) / mean))

@@ -1,0 +1,96 @@
+"""How kernels are compiled, cached and given their arguments."""
+
+import hashlib
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from numba import njit, typeof, types
+from numba.core import cgutils
+from numba.core.typing.templates import AttributeTemplate
+from numba.extending import infer_getattr, intrinsic, lower_getattr_generic, models, register_model
+
+from catgrid.files import locked
+
+# Kernels allocate nothing, so they need no reference counts.
+OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
+kernel = njit(**OPTIONS, no_cpython_wrapper=True)
+inlined = njit(**OPTIONS, no_cpython_wrapper=True, forceinline=True)
+summing = njit(**OPTIONS, no_cpython_wrapper=True, fastmath={"reassoc"})
+
+SOURCES = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
+
+
+class Entry:
+    """A kernel that Python calls. Its machine code, with all that it calls, is cached on disk."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        # Numba names the cache after the function, and misses edits to a callee in another file.
+        function.__qualname__ += "_" + hashlib.sha256(SOURCES).hexdigest()[:12]
+        self.dispatcher = njit(**OPTIONS, cache=True)(function)
+
+    def compiled_for(self, *arguments: Any) -> Callable[..., Any]:
+        """The machine code for arguments of exactly these types; it does not check them again."""
+        signature = tuple(map(typeof, arguments))
+        if signature not in self.dispatcher.overloads:
+            # One process compiles and the rest load: Numba's index is not safe for two writers.
+            with locked(Path(self.dispatcher.stats.cache_path) / "compile.lock"):
+                self.dispatcher.compile(signature)
+        return self.dispatcher.overloads[signature].entry_point
+
+    def __call__(self, *arguments: Any) -> Any:
+        return self.compiled_for(*arguments)(*arguments)
+
+
+class Reference(types.Type):
+    """The address of a named tuple. By value, each call would copy every array's descriptor."""
+
+    def __init__(self, target: Any) -> None:
+        self.target = target
+        super().__init__(f"Reference({target.instance_class.__name__})")
+
+    @property
+    def key(self) -> Any:
+        return self.target
+
+
+@register_model(Reference)
+class ReferenceModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, kind: Reference) -> None:
+        super().__init__(manager, kind, manager.lookup(kind.target).get_value_type().as_pointer())
+
+
+@infer_getattr
+class ReferenceFields(AttributeTemplate):
+    key = Reference
+
+    def generic_resolve(self, kind: Reference, name: str) -> Any:
+        return kind.target[kind.target.fields.index(name)]
+
+
+@lower_getattr_generic(Reference)
+def load_field(context: Any, builder: Any, kind: Reference, address: Any, name: str) -> Any:
+    return builder.load(cgutils.gep_inbounds(builder, address, 0, kind.target.fields.index(name)))
+
+
+@intrinsic
+def by_reference(_: Any, fields: Any) -> Any:
+    """Valid until the calling kernel returns."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return cgutils.alloca_once_value(builder, values[0])
+
+    return Reference(fields)(fields), emit
+
+
+@intrinsic
+def at(_: Any, array: Any, offset: Any) -> Any:
+    """A pointer into a contiguous array, or past a pointer. Its indices never wrap around."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        start = values[0]
+        if isinstance(array, types.Array):
+            start = context.make_array(array)(context, builder, start).data
+        return builder.gep(start, [values[1]])
+
+    return types.CPointer(array.dtype)(array, types.intp), emit

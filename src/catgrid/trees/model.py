@@ -1,0 +1,90 @@
+"""Fitted trees as plain arrays, and their predictions."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from catgrid.design import Design
+from catgrid.errors import CatgridError
+from catgrid.trees.binning import read_only
+from catgrid.trees.prediction import TILE, sum_trees
+from catgrid.trees.workspace import aligned
+
+FORMAT = 1
+SPLIT = np.dtype([("column", np.int32), ("threshold", np.float32), ("test", np.uint8)])
+CHUNK_CELLS = 1 << 21  # tables are looked up for this many values at a time
+
+
+def as_columns(design: Design) -> np.ndarray:
+    """What splits test: numeric columns, tables' dimensions, and a one-hot category's code."""
+    blocks = [c.codes[:, None] if c.table is None else c.table[c.codes] for c in design.coded]
+    matrix = np.hstack([design.numeric, *blocks], dtype=np.float32) if blocks else design.numeric
+    return read_only(matrix)
+
+
+@dataclass(eq=False)
+class Trees:
+    """Tree t has the splits from `starts[t, 0]` and the leaves from `starts[t, 1]` on.
+
+    Oblivious trees have a split per level and no `children`. In the others a child is the number
+    of a split within its tree, or the complement of a leaf's.
+    """
+
+    splits: np.ndarray  # of SPLIT
+    children: np.ndarray  # int32, (splits, 2)
+    values: np.ndarray  # (leaves, outputs)
+    starts: np.ndarray  # int64, (trees + 1, 2)
+
+    def __len__(self) -> int:
+        return len(self.starts) - 1
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**vars(self), "format": FORMAT}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        if (found := state.pop("format", None)) != FORMAT:
+            raise CatgridError(
+                f"These trees were saved in format {found}, and this catgrid reads {FORMAT}. "
+                "Load them with the version that saved them, or fit again."
+            )
+        # Copied if read-only, as from a memory map, which would need kernels of its own.
+        vars(self).update({name: np.require(a, requirements="CWE") for name, a in state.items()})
+
+    @classmethod
+    def joined(cls, batches: Sequence[Trees], count: int) -> Trees:
+        """The first `count` trees of several batches."""
+        sizes = np.concatenate([np.diff(batch.starts, axis=0) for batch in batches])[:count]
+        starts = np.cumsum(np.vstack([[0, 0], sizes]), axis=0)
+        splits, leaves = starts[-1]
+        return cls(
+            np.concatenate([batch.splits for batch in batches])[:splits],
+            np.concatenate([batch.children for batch in batches])[:splits],
+            np.concatenate([batch.values for batch in batches])[:leaves],
+            starts,
+        )
+
+    def sums(self, design: Design, stops: np.ndarray, threads: int = 1) -> np.ndarray:
+        """(stages, outputs, rows): the sums of the first `stops` trees, for ascending stops."""
+        width = len(design.names) + sum(1 if c.table is None else c.width for c in design.coded)
+        outputs, stops = self.values.shape[1], np.array(stops, np.int64)
+        used = np.flatnonzero(np.bincount(self.splits["column"]))
+        trees = (self.splits, self.children, self.values, self.starts, stops)
+        step = max(TILE, min(CHUNK_CELLS // width, -(-len(design) // threads)))
+
+        def sum_chunk(start: int) -> np.ndarray:
+            matrix = as_columns(design.take(slice(start, start + step)))
+            out = np.empty((len(stops), outputs, len(matrix)))
+            tile, leaves = aligned((width, TILE), np.float32), aligned((2, TILE), np.int32)
+            sum_trees(matrix, used, *trees, out, tile, leaves, aligned((outputs, TILE), np.float64))
+            return out
+
+        chunks = range(0, max(1, len(design)), step)
+        if threads == 1 or len(chunks) == 1:
+            return np.concatenate(list(map(sum_chunk, chunks)), axis=2)
+        with ThreadPoolExecutor(threads) as pool:
+            return np.concatenate(list(pool.map(sum_chunk, chunks)), axis=2)

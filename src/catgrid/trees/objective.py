@@ -1,0 +1,62 @@
+"""How a target becomes the numbers that trees fit, and their sums become predictions."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from catgrid.trees.workspace import LOGISTIC, MEAN, SOFTMAX, SQUARED
+
+FLOOR = 1e-15  # the least probability that a logarithm is taken of
+
+
+@dataclass(frozen=True, eq=False)
+class Objective:
+    """A raw score is `start + unit * trees`, where a forest's trees are averaged."""
+
+    loss: int
+    n_classes: int  # 0 for regression; two classes share one output
+    start: np.ndarray
+    unit: float = 1.0
+
+    @classmethod
+    def of(cls, y: np.ndarray, weight: np.ndarray, n_classes: int, boosted: bool) -> Objective:
+        if not n_classes:
+            centre = np.average(y, weights=weight)
+            unit = float(
+                np.ldexp(1.0, np.frexp(np.abs(y - centre).max())[1])
+            )  # keeps float32 in range
+            return cls(SQUARED if boosted else MEAN, 0, np.array([centre]), unit)
+        if not boosted or n_classes == 1:
+            return cls(MEAN, n_classes, np.zeros(n_classes if n_classes > 2 else 1))
+        prior = np.log(np.maximum(np.bincount(y, weight, n_classes) / weight.sum(), FLOOR))
+        if n_classes == 2:
+            return cls(LOGISTIC, 2, np.diff(prior))
+        return cls(SOFTMAX, n_classes, prior)
+
+    def standardised(self, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The kernel's target, and its first scores."""
+        return (y, self.start) if self.n_classes else ((y - self.start) / self.unit, np.zeros(1))
+
+    def predictions(self, sums: np.ndarray, n_trees: int) -> np.ndarray:
+        """Values, or (rows, classes) probabilities, from the (outputs, rows) sums of the leaves."""
+        raw = self.start[:, None] + sums * (self.unit / n_trees if self.loss == MEAN else self.unit)
+        if not self.n_classes:
+            return raw[0]
+        if self.loss == LOGISTIC:
+            odds = np.exp(raw[0].clip(-700, 700))
+            return np.column_stack([1 / (1 + odds), odds / (1 + odds)])
+        if self.n_classes <= 2:
+            share = raw[0].clip(0, 1)
+            return np.column_stack([1 - share, share][: self.n_classes])
+        mass = np.exp(raw - raw.max(axis=0)) if self.loss == SOFTMAX else raw
+        return np.ascontiguousarray((mass / mass.sum(axis=0)).T)
+
+    def error(self, predicted: np.ndarray, y: np.ndarray, weight: np.ndarray) -> float:
+        """The weighted mean squared error, or log loss."""
+        if self.n_classes:
+            losses = -np.log(np.maximum(predicted[np.arange(len(y)), y], FLOOR))
+        else:
+            losses = np.square(predicted - y)
+        return float((losses * weight).sum() / weight.sum())

@@ -1,0 +1,77 @@
+"""Threads that run one kernel together and meet at barriers inside it.
+
+They live for one fit, so a process may fork between fits.
+"""
+
+import os
+import threading
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from typing import Any
+
+from numba import types
+from numba.extending import intrinsic
+
+from catgrid.trees.jit import at, kernel
+from catgrid.trees.simd import emitting
+
+SPINS = 2000  # about a microsecond, after which a waiting thread offers its core to others
+sched_yield = types.ExternalFunction("sched_yield", types.int32())
+
+
+def thread_count(n_jobs: int | None) -> int:
+    """As in scikit-learn: None is one thread, -1 every core, -2 all but one."""
+    if n_jobs is None or n_jobs > 0:
+        return n_jobs or 1
+    affinity = getattr(os, "sched_getaffinity", None)
+    return max(1, (len(affinity(0)) if affinity else os.cpu_count() or 1) + 1 + n_jobs)
+
+
+@contextmanager
+def team(size: int) -> Iterator[Callable[[Callable[[int], Any]], None]]:
+    """Yield a function that calls `task(thread)` on every thread and waits for them all."""
+    if size == 1:
+        yield lambda task: task(0)
+        return
+    # An interrupt must not leave some threads in the kernel, waiting for one that never starts.
+    gate = threading.Barrier(size)
+
+    def run(task: Callable[[int], Any]) -> None:
+        def member(thread: int) -> None:
+            gate.wait()
+            task(thread)
+
+        list(pool.map(member, range(size)))
+
+    with ThreadPoolExecutor(size) as pool:
+        try:
+            yield run
+        finally:
+            gate.abort()
+
+
+@intrinsic
+def take_ticket(_: Any, counter: Any) -> Any:
+    return emitting(
+        types.int64(counter), lambda b, kind, p: b.atomic_rmw("add", p, kind(1), "acq_rel")
+    )
+
+
+@intrinsic
+def tickets_taken(_: Any, counter: Any) -> Any:
+    return emitting(
+        types.int64(counter), lambda b, kind, p: b.load_atomic(p, "acquire", 8, typ=kind)
+    )
+
+
+@kernel
+def barrier(w: Any) -> None:
+    if w.threads > 1:
+        counter = at(w.tickets, 0)
+        everyone = (take_ticket(counter) // w.threads + 1) * w.threads
+        spins = 0
+        while tickets_taken(counter) < everyone:
+            spins += 1
+            if spins > SPINS:
+                sched_yield()
