@@ -1,0 +1,1 @@
+"""Turns results into the answer: statistics, tables, figures and the page."""

@@ -1,0 +1,168 @@
+"""The report as data, before it becomes HTML, Markdown, LaTeX, CSV or SVG."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal, NamedTuple
+
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from catgrid.report import wording
+from catgrid.report.stats.intervals import Estimate
+from catgrid.report.wording import Format
+
+SYNTHETIC = "Synthetic data"
+
+
+@dataclass
+class Exhibit:
+    """A table or figure. Its name, after its chapter's prefix, also names its files."""
+
+    name: str
+    title: str
+    note: str = field(default="", kw_only=True)
+    synthetic: bool = field(default=False, kw_only=True)
+
+    @property
+    def heading(self) -> str:
+        return self.title + f" ({SYNTHETIC.lower()})" * self.synthetic
+
+
+class Entry(NamedTuple):
+    """What a table shows for one value."""
+
+    text: str
+    interval: str = ""
+
+
+@dataclass
+class Table(Exhibit):
+    """Rows of text, numbers or estimates. The columns that have a format are the numeric ones."""
+
+    rows: list[dict[str, Any]]
+    formats: dict[str, Format] = field(default_factory=dict)
+    folded: bool = False
+
+    @property
+    def columns(self) -> list[str]:
+        """Those that hold anything."""
+        names = dict.fromkeys(name for row in self.rows for name in row)
+        return [name for name in names if not all(_absent(row.get(name)) for row in self.rows)]
+
+    def entry(self, row: dict[str, Any], column: str) -> Entry:
+        value = row.get(column)
+        if _absent(value):
+            return Entry(wording.ABSENT if column in self.formats else "")
+        if isinstance(value, str):
+            return Entry(value)
+        write = self.formats[column]
+        if isinstance(value, Estimate):
+            return Entry(write(value.value), wording.interval(value, write))
+        return Entry(write(row[column]))
+
+
+@dataclass
+class HeatMap(Table):
+    """A table of errors, shaded by size. The first column names the rows."""
+
+    marks: dict[tuple[str, str], str] = field(default_factory=dict)  # by row name and column
+
+    def entry(self, row: dict[str, Any], column: str) -> Entry:
+        entry = super().entry(row, column)
+        mark = self.marks.get((next(iter(row.values())), column))
+        return entry._replace(text=f"{mark} {entry.text}") if mark else entry
+
+
+def _absent(value: Any) -> bool:
+    return bool(pd.isna(value.value if isinstance(value, Estimate) else value)) or value == ""
+
+
+@dataclass(frozen=True)
+class Axis:
+    label: str
+    write: Format | None = None
+    log: bool = False
+    names: Sequence[str] = ()  # for the positions 0, 1, ...
+
+
+@dataclass(frozen=True)
+class Series:
+    name: str  # in the legend, unless empty
+    x: ArrayLike
+    y: ArrayLike
+    style: Literal["points", "line", "front", "reference"] = "points"
+    colour: int = 0
+    marker: int | None = None  # follows the colour by default
+    x_margin: ArrayLike | None = None
+
+
+@dataclass
+class Chart(Exhibit):
+    x: Axis
+    y: Axis
+    series: list[Series]
+    labels: list[tuple[float, float, str]] = field(default_factory=list)  # most important first
+    key: list[Series] = field(default_factory=list)  # a legend to use in place of the series
+    large: bool = False
+
+
+@dataclass
+class Map(Exhibit):
+    values: pd.Series  # by FIPS code
+    write: Format
+    shapes: dict[str, pd.DataFrame]
+
+
+@dataclass(frozen=True)
+class Command:
+    text: str
+
+
+Block = str | Exhibit | Command
+
+
+@dataclass
+class Section:
+    title: str
+    blocks: list[Block]
+
+
+@dataclass
+class Chapter:
+    title: str
+    sections: list[Section]
+    prefix: str = ""
+    synthetic: bool = False
+    folded: bool = False
+
+    def __post_init__(self) -> None:
+        self.sections = [section for section in self.sections if section.blocks]
+
+    @property
+    def exhibits(self) -> Iterator[Exhibit]:
+        return (b for section in self.sections for b in section.blocks if isinstance(b, Exhibit))
+
+
+class Fact(NamedTuple):
+    label: str
+    value: str
+    detail: str = ""
+
+
+@dataclass
+class Answer:
+    topic: str
+    headline: str
+    sentences: list[str] = field(default_factory=list)
+    facts: list[Fact] = field(default_factory=list)  # the sentences' main figures, at a glance
+
+
+@dataclass
+class Document:
+    title: str
+    synthetic: str  # a warning, if any of the data is made up
+    answers: list[Answer]
+    caveats: list[str]
+    chapters: list[Chapter]

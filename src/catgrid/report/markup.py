@@ -1,0 +1,122 @@
+"""Markdown, LaTeX, CSV and plain text, in all of which a user's text stays text."""
+
+import re
+import textwrap
+from typing import Any
+
+import pandas as pd
+
+from catgrid.report.document import Answer, Block, Command, Document, Exhibit, Table
+from catgrid.report.stats.intervals import Estimate
+from catgrid.report.wording import printable
+
+# An underscore between letters or digits is never emphasis, and names read better unescaped.
+MARKDOWN = re.compile(r"[\\`*\[\]|~$#]|(?<![^\W_])_|_(?![^\W_])")
+ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;"})
+LATEX = str.maketrans(
+    {character: "\\" + character for character in "&%$#_{}"}
+    | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
+    | {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "[": "{[}", "]": "{]}"}
+    | {"*": "{*}", "×": r"$\times$", "−": "$-$", "–": "--", "’": "'", "…": r"\dots{}"}
+    | {"★": r"$\star$", "≈": r"$\approx$", "▲": r"$\triangle$", "µ": r"$\mu$", "²": "$^2$"}
+)
+# What a spreadsheet would run. A plain signed number is harmless.
+FORMULA = re.compile(r"^(?=\s*[=+\-@]|[\t\r])(?![+-][0-9]+(?:\.[0-9]+)?\Z)")
+
+
+def escaped(text: str) -> str:
+    return MARKDOWN.sub(r"\\\g<0>", printable(text)).translate(ENTITIES)
+
+
+def _texts(table: Table) -> list[list[str]]:
+    columns = table.columns
+    entries = [[table.entry(row, column) for column in columns] for row in table.rows]
+    body = [[f"{e.text} ({e.interval})" if e.interval else e.text for e in row] for row in entries]
+    return [columns, *body]
+
+
+def table_markdown(table: Table) -> str:
+    header, *body = (f"| {' | '.join(map(escaped, row))} |" for row in _texts(table))
+    rule = "|" + "".join("---:|" if c in table.formats else "---|" for c in table.columns)
+    parts = [f"**{escaped(table.heading)}**", "\n".join([header, rule, *body]), escaped(table.note)]
+    return "\n\n".join(filter(None, parts))
+
+
+def table_latex(table: Table) -> str:
+    header, *body = (
+        " & ".join(printable(text).translate(LATEX) for text in row) + r" \\"
+        for row in _texts(table)
+    )
+    alignment = "".join("r" if column in table.formats else "l" for column in table.columns)
+    caption = printable(f"{table.heading}. {table.note}").strip().translate(LATEX)
+    lines = [r"% Needs \usepackage{booktabs}", r"\begin{table}", r"\centering"]
+    lines += [rf"\caption{{{caption}}}", rf"\begin{{tabular}}{{{alignment}}}", r"\toprule"]
+    lines += [header, r"\midrule", *body, r"\bottomrule", r"\end{tabular}", r"\end{table}"]
+    return "\n".join(lines) + "\n"
+
+
+def table_csv(table: Table) -> str:
+    """The numbers unrounded, with an interval's ends in columns of their own."""
+    columns, rows = table.columns, []
+    for row in table.rows:
+        flat: dict[str, Any] = {}
+        for name in columns:
+            if isinstance(value := row.get(name), Estimate):
+                flat |= {name: value.value, f"{name} low": value.low, f"{name} high": value.high}
+            else:
+                flat[name] = value
+        rows.append(flat | ({"synthetic": True} if table.synthetic else {}))
+    return csv(pd.DataFrame(rows))
+
+
+def csv(frame: pd.DataFrame) -> str:
+    """Text that would be run as a formula gets the leading apostrophe that spreadsheets know."""
+    safe = frame.copy(deep=False)
+    for name in frame.select_dtypes(exclude=["number", "bool"]):
+        safe[name] = frame[name].map(_inert)
+    return safe.rename(columns=_inert).to_csv(index=False, lineterminator="\n")
+
+
+def _inert(value: Any) -> Any:
+    return FORMULA.sub("'", value) if isinstance(value, str) else value
+
+
+def _block(block: Block) -> str:
+    if isinstance(block, Table):
+        return table_markdown(block)
+    if isinstance(block, Exhibit):
+        return f"![{escaped(block.heading)}](figures/{block.name}.svg)\n\n{escaped(block.note)}"
+    if isinstance(block, Command):
+        return textwrap.indent("\n".join(map(printable, block.text.splitlines())), "    ")
+    return escaped(block)
+
+
+def _bullets(sentences: list[str]) -> str:
+    return "\n".join(f"- {escaped(sentence)}" for sentence in sentences)
+
+
+def markdown(document: Document) -> str:
+    parts = [f"# {escaped(document.title)}"]
+    if document.synthetic:
+        parts.append(f"> **{escaped(document.synthetic)}**")
+    for answer in document.answers:
+        parts += [f"**{escaped(_lead(answer))}**", _bullets(answer.sentences)]
+    if document.caveats:
+        parts += ["Keep in mind:", _bullets(document.caveats)]
+    for chapter in document.chapters:
+        parts.append(f"## {escaped(chapter.title)}")
+        for section in chapter.sections:
+            parts += [section.title and f"### {escaped(section.title)}"]
+            parts += map(_block, section.blocks)
+    return "\n\n".join(part.rstrip() for part in parts if part) + "\n"
+
+
+def _lead(answer: Answer) -> str:
+    return f"{answer.topic}: {answer.headline}" if answer.topic else answer.headline
+
+
+def plain(document: Document) -> str:
+    """The answer alone, for a terminal."""
+    paragraphs = [[document.synthetic]] if document.synthetic else []
+    paragraphs += [[_lead(a), *(f"  {s}" for s in a.sentences)] for a in document.answers]
+    return "\n\n".join("\n".join(map(printable, lines)) for lines in paragraphs)

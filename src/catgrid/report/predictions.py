@@ -1,0 +1,98 @@
+"""predictions.parquet, written a slice of one run at a time so that memory stays flat."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from catgrid.experiment.record import Record
+from catgrid.experiment.results import Results, TaskResults
+from catgrid.files import atomic
+
+ROWS_PER_WRITE = 250_000
+KEYS = ["task", "encoding", "model", "fold"]
+PLACE = ["fips", "target_month"]
+TEXT = pa.dictionary(pa.int32(), pa.string())
+
+
+def write_predictions(results: Results, path: Path) -> None:
+    schema = _schema(list(results.tasks.values()))
+    repeated = [field.name for field in schema if field.type in (TEXT, pa.string())]
+    # Without Arrow's schema in the file, readers get plain text back rather than categories.
+    with (
+        atomic(path) as scratch,
+        pq.ParquetWriter(scratch, schema, use_dictionary=[*repeated, "seed"], store_schema=False)
+        as writer,
+    ):  # fmt: skip
+        for task in results.tasks.values():
+            for table in _tables(task, schema):
+                writer.write_table(table)
+
+
+def _labels(task: TaskResults) -> pa.Array:
+    """The classes, as whole numbers if that loses nothing."""
+    classes = task.data.about.classes
+    if all(re.fullmatch(r"0|-?[1-9][0-9]{0,14}", label) for label in classes):
+        return pa.array([int(label) for label in classes], pa.int64())
+    return pa.array(classes, pa.string())
+
+
+def _widest(types: set[pa.DataType]) -> pa.DataType:
+    return next((t for t in (pa.string(), pa.float64(), pa.int64()) if t in types), pa.float64())
+
+
+def _schema(tasks: list[TaskResults]) -> pa.Schema:
+    true, predicted = set(), set()
+    for task in tasks:
+        classes = len(task.data.about.classes)
+        true.add(_labels(task).type if classes else pa.float64())
+        predicted.add(_labels(task).type if classes > 2 else pa.float64())
+    fields = dict.fromkeys(KEYS, TEXT) | {"seed": pa.int64(), "row": pa.int64()}
+    fields |= {"y_true": _widest(true), "y_pred": _widest(predicted)}
+    for task in tasks:
+        fields |= {name: TEXT for name in PLACE if name in task.data.rows}
+        fields |= {f"p_{label}": pa.float64() for label in task.data.about.classes}
+    if any(task.data.about.synthetic for task in tasks):
+        fields["synthetic"] = pa.bool_()
+    return pa.schema(fields)
+
+
+def _tables(task: TaskResults, schema: pa.Schema) -> Iterator[pa.Table]:
+    rows = task.data.rows
+    facts = {"row": pa.array(rows["row"])} | {
+        name: pa.array(rows[name].astype(str), pa.string()) for name in PLACE if name in rows
+    }
+    about_rows = pa.table(facts).combine_chunks()
+    for record in task.records:
+        if record.status != "ok" or record.test is None:
+            continue
+        test = task.folds[record.fold].test
+        for start in range(0, len(test), ROWS_PER_WRITE):
+            part = slice(start, start + ROWS_PER_WRITE)
+            taken = about_rows.take(test[part])
+            count = len(taken)
+            columns = dict(zip(taken.column_names, taken.columns, strict=True))
+            columns |= _keys(record, task.data.about.synthetic, count)
+            columns |= _values(task, rows["y"].to_numpy()[test[part]], record.test[part])
+            yield pa.table(
+                [columns.get(f.name, pa.nulls(count, f.type)).cast(f.type) for f in schema], schema
+            )
+
+
+def _keys(record: Record, synthetic: bool, count: int) -> dict[str, pa.Array]:
+    first = pa.array(np.zeros(count, np.int32))
+    keys = {key: pa.DictionaryArray.from_arrays(first, [getattr(record, key)]) for key in KEYS}
+    return keys | {"seed": pa.repeat(record.seed, count), "synthetic": pa.repeat(synthetic, count)}
+
+
+def _values(task: TaskResults, y: np.ndarray, predicted: np.ndarray) -> dict[str, pa.Array]:
+    classes = task.data.about.classes
+    if not classes:
+        return {"y_true": pa.array(y), "y_pred": pa.array(predicted)}
+    labels = _labels(task)
+    columns = {f"p_{label}": pa.array(predicted[:, k]) for k, label in enumerate(classes)}
+    best = pa.array(predicted[:, 1]) if len(classes) == 2 else labels.take(predicted.argmax(axis=1))
+    return columns | {"y_true": labels.take(y.astype(int)), "y_pred": best}

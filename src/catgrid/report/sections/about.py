@@ -1,0 +1,106 @@
+"""Unfinished runs, the data, and how to get the same results again."""
+
+from collections import Counter
+from typing import Any
+
+import pandas as pd
+
+from catgrid.experiment.results import Results
+from catgrid.report import wording
+from catgrid.report.document import Block, Chapter, Command, Section, Table
+from catgrid.report.wording import Format
+
+WARNING = "Warning:"
+
+
+def notes(results: Results) -> list[str]:
+    """What the datasets say about themselves, each said once."""
+    owners: dict[str, list[str]] = {}
+    for task in results.tasks.values():
+        for note in task.data.about.notes:
+            owners.setdefault(note, []).append(task.name)
+    return [
+        note if len(tasks) == len(results.tasks) else f"{note} ({wording.listed(tasks, 3)})"
+        for note, tasks in owners.items()
+    ]
+
+
+def unfinished(results: Results) -> Chapter:
+    counts = Counter(
+        (r.task, f"{r.encoding} × {r.model}", r.status, r.reason, r.log)
+        for r in results.records
+        if r.status != "ok"
+    )
+    columns = ("Task", "Cell", "Status", "Reason", "Log", "Runs")
+    rows = [dict(zip(columns, (*key, count), strict=True)) for key, count in counts.items()]
+    table = Table("unfinished", "Runs that failed or were skipped", rows, {"Runs": wording.whole})
+    return Chapter("Unfinished runs", [Section("", [table] if rows else [])])
+
+
+def about(results: Results) -> Chapter:
+    remarks = [note for note in notes(results) if not note.startswith(WARNING)]
+    data = [*_tasks(results), *remarks, *_left_out(results), *_coverage(results.coverage)]
+    provenance = [{"Item": k, "Value": v} for k, v in _flat(results.provenance).items()]
+    reproduce: list[Block] = [Command(results.command)]
+    if provenance:
+        reproduce.append(Table("provenance", "Versions and data hashes", provenance, folded=True))
+    sections = [
+        Section("Data", data),
+        Section("Credits", [" ".join(results.credits)] if results.credits else []),
+        Section("Reproduce", reproduce),
+    ]
+    return Chapter("About these results", sections)
+
+
+def _tasks(results: Results) -> list[Block]:
+    rows = [
+        {
+            "Task": task.name,
+            "Data": task.data.about.title + " (synthetic)" * task.data.about.synthetic,
+            "Target": task.data.about.target,
+            "Test rows": sum(len(fold.test) for fold in task.folds.values()),
+            "Folds": len(task.folds),
+            "Seeds": len({record.seed for record in task.records}),
+            "Columns": task.data.features.shape[1],
+            "Categories": len(task.data.categorical),
+        }
+        for task in results.tasks.values()
+    ]
+    counts = ["Test rows", "Folds", "Seeds", "Columns", "Categories"]
+    return [Table("tasks", "Tasks", rows, dict.fromkeys(counts, wording.whole), len(rows) > 3)]
+
+
+def _left_out(results: Results) -> list[Block]:
+    folds: dict[tuple[str, str], set[str]] = {}
+    for record in results.records:
+        for column in record.left_out:
+            folds.setdefault((record.task, column), set()).add(record.fold)
+    rows = [
+        {"Task": task, "Column": column, "Folds": ", ".join(sorted(names))}
+        for (task, column), names in sorted(folds.items())
+    ]
+    title = "Columns left out of a fit for being empty or constant"
+    return [Table("left_out", title, rows, folded=True)] if rows else []
+
+
+def _coverage(coverage: pd.DataFrame | None) -> list[Block]:
+    if coverage is None or coverage.empty:
+        return []
+    coverage = coverage.rename(columns=lambda name: name.replace("_", " ").capitalize())
+    formats: dict[str, Format] = {
+        name: wording.percent if values.between(0, 1).all() and values.dtype.kind == "f"
+        else wording.whole
+        for name, values in coverage.select_dtypes("number").items()
+    }  # fmt: skip
+    title = "Data coverage: the rows that each source matched, and why the rest did not"
+    return [Table("coverage", title, coverage.to_dict("records"), formats, folded=True)]
+
+
+def _flat(facts: dict[str, Any], prefix: str = "") -> dict[str, str]:
+    found = {}
+    for name, value in facts.items():
+        if isinstance(value, dict):
+            found |= _flat(value, f"{prefix}{name}: ")
+        else:
+            found[f"{prefix}{name}"] = str(value)
+    return found

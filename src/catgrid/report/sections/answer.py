@@ -1,0 +1,118 @@
+"""What to use on one task, how sure that is, and what it costs."""
+
+from math import isnan
+
+from catgrid.experiment.record import BLEND, Cell
+from catgrid.report import wording
+from catgrid.report.document import Answer, Fact
+from catgrid.report.scores import CHOICES, Scores
+from catgrid.report.stats.intervals import Estimate
+from catgrid.report.wording import counted, listed, seconds, versus
+
+
+def answer(scores: Scores, topic: str = "") -> Answer:
+    selected = scores.task.selected
+    if selected is None:
+        return Answer(topic, "No cell can be recommended: none finished the runs that decide.")
+    found = Answer(topic, f"Use {scores.name(selected)}.")
+    _error(scores, found)
+    if scores.baseline:
+        _baseline(scores, scores.baseline, found)
+    if scores.selected is None:
+        found.sentences.append(
+            "It did not finish every fold, so it is compared with no other cell."
+        )
+        return found
+    _rivals(scores, scores.selected, found)
+    if BLEND in scores.gaps:
+        found.sentences.append(
+            f"A blend of cells scores {scores.metric.write(scores.errors[BLEND].value)}, "
+            f"{versus(scores.gaps[BLEND])}."
+        )
+    return found
+
+
+def _error(scores: Scores, found: Answer) -> None:
+    metric, error, folds = scores.metric, scores.errors[CHOICES], scores.folds
+    choices = dict.fromkeys(scores.task.choices.values())
+    score = f"a test {metric.name} of {wording.with_interval(error, metric.write)}"
+    where = f"{counted(len(scores.positions), 'row')} in {counted(len(folds), scores.fold_noun)}"
+    if list(choices) == [scores.task.selected]:
+        found.sentences.append(f"Chosen on validation, it has {score} on {where}.")
+    else:
+        found.sentences.append(
+            f"Each {scores.fold_noun} chose on its own validation "
+            f"({listed(map(scores.name, choices), 3)}). Those choices have {score} on {where}."
+        )
+    ends = wording.interval(error, metric.write)
+    detail = f"95% interval {ends}" if ends else "too little data for an interval"
+    found.facts.append(Fact(f"Test {metric.name}", metric.write(error.value), detail))
+
+
+def against_baseline(scores: Scores, baseline: Cell) -> Estimate:
+    """The headline error relative to a baseline's, allowing for the choice among baselines."""
+    changes = scores.compare([(CHOICES, cell) for cell in scores.baselines])
+    return changes[scores.baselines.index(baseline)]
+
+
+def _baseline(scores: Scores, baseline: Cell, found: Answer) -> None:
+    change = against_baseline(scores, baseline)
+    score = scores.metric.write(scores.errors[baseline].value)
+    which = "best baseline" if len(scores.baselines) > 1 else "baseline"
+    if isnan(change.value):
+        found.sentences.append(f"The {which}, {baseline.model}, makes no error at all.")
+        return
+    verdict = {-1: "", 0: " The difference may be chance.", 1: " The baseline wins."}[change.sign]
+    sentence = f"That is {versus(change)} than the {which}, {baseline.model} ({score}).{verdict}"
+    ours = scores.by_fold(CHOICES, scores.task.metric)
+    theirs = [scores.by_fold(cell, scores.task.metric) for cell in scores.baselines]
+    lost = [fold for fold in scores.folds if any(other[fold] < ours[fold] for other in theirs)]
+    if lost and len(scores.folds) > 1:
+        noun = scores.fold_noun + "s" * (len(lost) > 1)
+        sentence += f" A baseline did better in {noun} {listed(lost, len(lost))}."
+    found.sentences.append(sentence)
+    relative = wording.signed(wording.percent)(change.value)
+    found.facts.append(Fact(f"Error against the {which}", relative, f"{baseline.model}: {score}"))
+
+
+def _rivals(scores: Scores, selected: Cell, found: Answer) -> None:
+    name, time = scores.name(selected), scores.fit_time(selected)
+    size = scores.mean(selected, "size_bytes")
+    if not isnan(time):
+        stored = "" if isnan(size) else f"{wording.size(size)} model"
+        found.facts.append(Fact("Time to encode and fit", seconds(time), stored))
+    others = [cell for cell in scores.gaps if cell in scores.cells]
+    if not others:
+        return
+    if isnan(scores.errors[selected].low):
+        found.sentences.append(f"There are too few {scores.units[1]} to tell any cells apart.")
+        return
+    better = [cell for cell in others if scores.gaps[cell].sign < 0]
+    if better:
+        found.sentences.append(
+            f"On test, {listed(map(scores.name, better), 3)} did better than {name}, by up to "
+            f"{wording.percent(-scores.gaps[better[0]].value)}; validation did not foresee it."
+        )
+    if scores.ties:
+        found.sentences.append(
+            f"{len(scores.ties)} of {counted(len(others), 'other cell')} cannot be told apart from "
+            f"{name}: {listed(map(scores.name, scores.ties), 4)}."
+        )
+    elif not better:
+        found.sentences.append(f"Every other cell is measurably worse than {name}.")
+    if scores.ties and not isnan(time):
+        _cheapest(scores, selected, found)
+
+
+def _cheapest(scores: Scores, selected: Cell, found: Answer) -> None:
+    cheapest = min([selected, *scores.ties], key=scores.fit_time)
+    name, time = scores.name(cheapest), seconds(scores.fit_time(cheapest))
+    if cheapest == selected:
+        found.sentences.append(f"None of them is quicker to encode and fit than its {time}.")
+        return
+    found.sentences.append(
+        f"The cheapest of those is {name}: {time} to encode and fit against "
+        f"{seconds(scores.fit_time(selected))}, for an error {versus(scores.gaps[cheapest])}."
+    )
+    score = scores.metric.write(scores.errors[cheapest].value)
+    found.facts.append(Fact("Cheapest tie", name, f"{score} in {time}"))

@@ -1,0 +1,185 @@
+"""The errors of a task's cells, and what makes them differ."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from catgrid.experiment.record import BLEND, TUNED, Cell
+from catgrid.report import wording
+from catgrid.report.document import Block, HeatMap, Section, Table
+from catgrid.report.scores import Scores
+from catgrid.report.stats import variation
+from catgrid.report.wording import Format, percent, signed
+
+SELECTED, TIED, BETTER = "★", "≈", "▲"
+MEANINGS = {
+    SELECTED: "chosen on validation",
+    TIED: "cannot be told apart from it",
+    BETTER: "better on test",
+}
+
+
+def pivot(
+    scores: Scores, value: Callable[[Cell], Any], write: Format
+) -> tuple[list[dict[str, Any]], dict[str, Format]]:
+    """The rows and formats of a table with a row per model and a column per encoding."""
+    formats = {scores.encoding_name(cell.encoding): write for cell in scores.grid}
+    rows: dict[str, dict[str, Any]] = {}
+    for cell in scores.grid:
+        row = rows.setdefault(cell.model, {"Model": cell.model} | dict.fromkeys(formats))
+        shown = value(cell) if cell in scores.runs else scores.status(cell)
+        row[scores.encoding_name(cell.encoding)] = shown
+    return list(rows.values()), formats
+
+
+def marks(scores: Scores) -> dict[Cell, str]:
+    found = {cell: (TIED, "", BETTER)[gap.sign] for cell, gap in scores.gaps.items()}
+    if scores.selected:
+        found[scores.selected] = SELECTED
+    return {cell: mark for cell, mark in found.items() if mark}
+
+
+def heat_map_note(scores: Scores) -> str:
+    used = {mark for cell, mark in marks(scores).items() if cell in scores.cells}
+    key = "".join(f"{mark} {meaning}. " for mark, meaning in MEANINGS.items() if mark in used)
+    others = [cell for cell in scores.ranked if cell not in scores.cells]
+    beside = "; ".join(f"{c.model} {scores.metric.write(scores.errors[c].value)}" for c in others)
+    return f"{key}Ranges are 95% intervals over {scores.units[1]}." + (
+        f" For comparison: {beside}." if beside else ""
+    )
+
+
+def heat_map(scores: Scores) -> HeatMap:
+    return HeatMap(
+        "error",
+        f"{scores.label}: test {scores.metric.name} by model and encoding, lower is better",
+        *pivot(scores, scores.errors.get, scores.metric.write),
+        marks={(c.model, scores.encoding_name(c.encoding)): m for c, m in marks(scores).items()},
+        note=heat_map_note(scores),
+    )
+
+
+def ranking(scores: Scores) -> Table:
+    metric, write, marked = scores.task.metric, scores.metric.write, marks(scores)
+    test = f"Test {scores.metric.name}"
+    rows = [
+        {
+            "Cell": f"{scores.name(cell)} {marked.get(cell, '')}".strip(),
+            test: scores.errors[cell],
+            f"Against {SELECTED}": scores.gaps.get(cell),
+            "Seed SD": None if cell in scores.baselines else scores.seed_spread(cell),
+            "Validation": scores.mean(cell, f"val_{metric}"),
+            "AUC": scores.mean(cell, "auc"),
+            "Accuracy": scores.mean(cell, "accuracy"),
+            "R²": scores.mean(cell, "r2"),
+        }
+        for cell in scores.ranked
+    ]
+    formats: dict[str, Format] = dict.fromkeys([test, "Seed SD", "Validation"], write)
+    formats |= dict.fromkeys(["AUC", "R²"], lambda value: wording.fixed(value, 4))
+    formats |= {f"Against {SELECTED}": signed(percent), "Accuracy": percent}
+    note = (
+        "Differences are relative and paired, and their intervals hold for all rows at once. The "
+        "spread between seeds is not part of any interval."
+    )
+    if BLEND in scores.runs:
+        note += " The blend was fitted to validation, which flatters its score there."
+    title = "Every cell and baseline, with paired differences and the spread over seeds"
+    return Table("ranking", title, rows, formats, folded=True, note=note)
+
+
+def errors(scores: Scores) -> Section:
+    blocks: list[Block] = [heat_map(scores)] if scores.cells else []
+    blocks += _variation(scores)
+    return Section("Error", [*blocks, ranking(scores)] if scores.ranked else [])
+
+
+def _variation(scores: Scores) -> list[Block]:
+    values = {cell: scores.errors[cell].value for cell in scores.cells if scores.is_fair(cell)}
+    if len(values) < 4:
+        return []
+    grid = variation.complete(pd.Series(values).unstack())
+    if min(grid.shape) < 2 or not np.ptp(grid.to_numpy()):
+        return []
+    shares = variation.shares(grid.to_numpy())
+    encoding, model, both = (percent(share, 0) for share in shares)
+    sentence = (
+        f"Across {len(grid)} encodings and {grid.shape[1]} models, the encoding accounts for "
+        f"{encoding} of the variation in error, the model for {model}, and their interaction for "
+        f"{both}."
+    )
+    sources = ("Encoding", "Model", "Interaction")
+    rows = [{"Source": s, "Share": share} for s, share in zip(sources, shares, strict=True)]
+    note = (
+        f"Sums of squares over {', '.join(grid.index)} by {', '.join(grid.columns)}. The control "
+        "without categories and any leaking, tuned or incomplete cells are left out."
+    )
+    title = "Where the variation comes from"
+    return [sentence, Table("variation", title, rows, {"Share": percent}, folded=True, note=note)]
+
+
+def leaks(scores: Scores) -> Section:
+    """Training against test error, for the encodings that leak and for the others beside them."""
+    cells = [cell for cell in scores.cells if cell.encoding in scores.leaky]
+    models = list(dict.fromkeys(cell.model for cell in cells))
+    train = {
+        cell: scores.mean(cell, f"train_{scores.task.metric}")
+        for cell in sorted(scores.cells, key=lambda cell: (cell.model, cell not in cells))
+        if cell.model in models
+    }
+    gaps = {cell: scores.errors[cell].value - value for cell, value in train.items()}
+    if not cells:
+        return Section("Leaks", [])
+    write = scores.metric.write
+    rows = [
+        {"Cell": scores.name(c), "Training": train[c], "Test": scores.errors[c].value, "Gap": gap}
+        for c, gap in gaps.items()
+    ]
+    worst = max(cells, key=gaps.__getitem__)
+    sentence = (
+        f"A row’s own target reaches its code in {wording.listed(sorted(scores.leaky))}, which "
+        f"flatters the training error. The widest gap is in {scores.name(worst)}: "
+        f"{write(train[worst])} on training rows and {write(scores.errors[worst].value)} on test."
+    )
+    formats = {"Training": write, "Test": write, "Gap": signed(write)}
+    table = Table("leaks", f"Training and test {scores.metric.name}", rows, formats)
+    return Section("Leaks", [sentence, table])
+
+
+def tuning(scores: Scores) -> Section:
+    pairs = [
+        (tuned, cell)
+        for cell in scores.ranked
+        if (tuned := Cell(cell.encoding, cell.model + TUNED)) in scores.runs
+    ]
+    if not pairs:
+        return Section("Tuning", [])
+    after = sorted(pairs, key=lambda pair: scores.errors[pair[0]].value)
+    changes = scores.compare(pairs)
+    rows = [
+        {
+            "Cell": scores.name(cell),
+            "Default": scores.errors[cell].value,
+            "Tuned": scores.errors[tuned].value,
+            "Change": change,
+            "Default rank": rank,
+            "Tuned rank": after.index((tuned, cell)) + 1,
+        }
+        for rank, ((tuned, cell), change) in enumerate(zip(pairs, changes, strict=True), 1)
+    ]
+    signs = [change.sign for change in changes]
+    moved = sum(row["Default rank"] != row["Tuned rank"] for row in rows)
+    first, now = scores.name(pairs[0][1]), scores.name(after[0][1])
+    leader = f"{first} stays first" if first == now else f"{now} takes first place from {first}"
+    sentence = (
+        f"Tuning measurably helped {signs.count(-1)} of {wording.counted(len(pairs), 'cell')} and "
+        f"hurt {signs.count(1)}. The ranking on test "
+        + (f"changed: {moved} cells moved, and {leader}." if moved else "did not change.")
+    )
+    formats: dict[str, Format] = dict.fromkeys(["Default", "Tuned"], scores.metric.write)
+    formats |= dict.fromkeys(["Default rank", "Tuned rank"], wording.whole)
+    title = f"Test {scores.metric.name}, tuned beside default"
+    table = Table("tuning", title, rows, formats | {"Change": signed(percent)})
+    return Section("Tuning", [sentence, table])

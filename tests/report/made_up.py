@@ -1,0 +1,140 @@
+"""Results with known errors, built without training anything."""
+
+import zlib
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from catgrid.dataset import About, Dataset
+from catgrid.experiment import metrics, splits
+from catgrid.experiment.record import Record
+from catgrid.experiment.results import Results, TaskResults
+
+# How far each cell's predictions stray from the truth, and its seconds to fit.
+GRID = {
+    ("one_hot", "cart"): (0.16, 0.1),
+    ("one_hot", "mlp"): (0.0800, 2.0),
+    ("embedding", "cart"): (0.15, 3.0),
+    ("embedding", "mlp"): (0.0795, 4.0),
+    ("none", "cart"): (0.25, 0.05),
+    ("none", "mlp"): (0.2, 1.5),
+    ("none", "naive_last"): (0.12, 0.0),
+}
+
+
+def table(rows=300, classes=(), levels=tuple("abcdefgh"), column="shop", synthetic=False):
+    rng = np.random.default_rng(0)
+    features = pd.DataFrame({"size": rng.random(rows, dtype="float32")})
+    if levels:
+        odds = 1 / np.arange(1, len(levels) + 1) ** 2
+        features[column] = pd.Categorical(rng.choice(levels, rows, p=odds / odds.sum()), levels)
+    y = np.arange(rows) % len(classes) if classes else rng.lognormal(3, 0.2, rows)
+    metric = "logloss" if classes else "rmse"
+    about = About("sales.csv", "price", metric, list(classes), synthetic)
+    return Dataset(features, pd.DataFrame({"row": np.arange(rows), "y": y * 1.0}), about)
+
+
+def counties(count=60, synthetic=False):
+    """Monthly targets for 2013 to 2018, and one month still to come. Five counties start late."""
+    rng = np.random.default_rng(0)
+    months = [*range(2013 * 12, 2019 * 12), 2019 * 12 + 11]
+    county, known = np.array([(c, m) for c in range(count) for m in months]).T
+    keep = (county >= 5) | (known >= 2018 * 12)
+    county, known = county[keep], known[keep]
+    fips = [f"{1001 + c:05}" for c in county]
+    y = np.exp(12 + county / count + rng.normal(0, 0.05, len(county)))
+    rows = pd.DataFrame(
+        {
+            "row": np.arange(len(y)),
+            "y": np.where(known < 2019 * 12, y, np.nan),
+            "time": known - 12.0,
+            "known": known * 1.0,
+            "group": pd.Categorical(fips),
+            "fips": fips,
+            "target_month": [f"{m // 12}-{m % 12 + 1:02}" for m in known],
+            "place": [f"County {c}" for c in county],
+        }
+    )
+    features = pd.DataFrame({"county": fips, "state": [f"S{c % 30}" for c in county]})
+    about = About("County prices", "sale price", "rmspe", synthetic=synthetic)
+    return Dataset(features.astype("category"), rows, about)
+
+
+def shapes(count=60):
+    corners = [(0, 0), (2, 0), (2, 2), (0, 2), (0, 0)]
+    rows = [
+        (f"{1001 + c:05}", c, -110.0 + 2 * (c % 12) + x, 32.0 + 2 * (c // 12) + y)
+        for c in range(count)
+        for x, y in corners
+    ]
+    return {"counties": pd.DataFrame(rows, columns=["fips", "ring", "x", "y"])}
+
+
+def predict(data, rows, noise, rng):
+    y = data.rows["y"].to_numpy()[rows]
+    if not data.about.classes:
+        return y * np.exp(rng.normal(0, noise, len(y)))
+    logits = np.eye(len(data.about.classes))[y.astype(int)] * 0.2 / noise
+    odds = np.exp(logits + rng.normal(size=logits.shape))
+    return odds / odds.sum(axis=1, keepdims=True)
+
+
+def record(name, data, fold, cell, seed, noise, seconds):
+    key = f"{name} {cell} {fold.name} {seed}"
+    rng, metric = np.random.default_rng(zlib.crc32(key.encode())), data.about.metric
+    test, y = predict(data, fold.test, noise, rng), data.rows["y"].to_numpy()
+    found = metrics.scores(metric, y[fold.test], test)
+    # Validation is exact, so that a test knows which cell is chosen.
+    found |= {f"val_{metric}": noise, f"train_{metric}": found[metric] * 0.8}
+    found |= {"encode_s": seconds / 4, "fit_s": seconds * 3 / 4, "predict_s": seconds / 50}
+    found |= {"peak_mb": 200 + 30 * seconds, "size_bytes": 1e5 * seconds}
+    found |= {"parameters": round(1000 * seconds)}
+    val = predict(data, fold.val, noise, rng)
+    return Record(key, name, *cell, fold.name, seed, metrics=found, val=val, test=test)
+
+
+def task(name="sales", data=None, grid=GRID, folds=3, seeds=(0, 1), **config):
+    data = data or table()
+    split = splits.Years(folds, 2013) if "fips" in data.rows else splits.Table(folds)
+    made = {fold.name: fold for fold in split(data)}
+    records = [
+        record(name, data, fold, cell, seed, *quality)
+        for cell, quality in grid.items()
+        for fold in made.values()
+        for seed in seeds
+    ]
+    return TaskResults(name, config, data, made, records)
+
+
+def changed(made, where, **changes):
+    """The task, with these changes to the records for which `where` holds."""
+    return replace(made, records=[replace(r, **changes) if where(r) else r for r in made.records])
+
+
+def failed(made, where, status="failed"):
+    facts = {"reason": "out of memory", "log": "logs/cell.log", "val": None, "test": None}
+    return changed(made, where, status=status, metrics={}, **facts)
+
+
+def embeddings(levels_by_column, variants=("trained", "untrained"), seeds=(0, 1), dim=6):
+    """Trained tables are one geometry, turned another way by each seed."""
+    rng, rows = np.random.default_rng(0), []
+    for column, levels in levels_by_column.items():
+        truth = rng.normal(size=(len(levels), dim)) * 0.5 ** np.arange(dim)
+        for variant in variants:
+            for seed in seeds:
+                turn = np.linalg.qr(rng.normal(size=(dim, dim)))[0]
+                vectors = rng.normal(size=truth.shape) if variant == "untrained" else truth @ turn
+                rows += [
+                    (variant, seed, column, level, 100 - k, vector)
+                    for k, (level, vector) in enumerate(zip(levels, vectors, strict=True))
+                ]
+    return pd.DataFrame(rows, columns=["variant", "seed", "column", "level", "count", "vector"])
+
+
+def results(folder, *tasks, kind="grid", **extras):
+    config = {"report": {"kind": kind, "title": "Made-up results", "caveats": ["A caveat."]}}
+    provenance = {"commit": "abc123", "packages": {"numpy": "2"}}
+    by_name = {made.name: made for made in tasks or [task()]}
+    return Results("test", folder, config, "catgrid run", provenance, by_name, **extras)
