@@ -3,29 +3,20 @@
 import numpy as np
 import pandas as pd
 
-from catgrid.panel.grid import Grid, change, first, trailing
+from catgrid.panel.grid import Grid, change, earlier, first, trailing
 
 Groups = dict[str, dict[str, np.ndarray]]
+WINDOW_AGE = 5.5  # months by which a 12-month trailing mean lags
 
 
 def published(grid: Grid) -> Groups:
     """The sources' own columns, as logs and rates."""
-    income, gdp = grid.log("income_per_person"), grid.log("gdp")
-    people = grid.log("population")
+    gdp, people = grid.log("gdp"), grid.log("population")
+    migration = ("population_growth", "domestic_migration", "international_migration")
     return {
-        "zillow": {
-            "log_home_value": grid.log("home_value"),
-            "log_rent": grid.log("rent"),
-            "log_sale_count": np.log1p(trailing(grid["sale_count"].clip(0), 3)),
-            "log_listings": grid.log("listings"),
-            "log_days_on_market": grid.log("days_on_market"),
-            "log_days_to_pending": grid.log("days_to_pending"),
-            "price_reduction": grid["price_reduction"],
-            "price_cut_share": grid["price_cut_share"],
-            "foreclosure_share": grid["foreclosure_share"],
-        },
+        "zillow": _zillow(grid),
         "bea": {
-            "log_income_per_person": income,
+            "log_income_per_person": grid.log("income_per_person"),
             "log_gdp_per_person": gdp - grid.log("bea_population"),
             "gdp_growth": change(gdp, 12),
         },
@@ -33,15 +24,15 @@ def published(grid: Grid) -> Groups:
             "log_population": people,
             "natural_change": grid["birth_rate"] - grid["death_rate"],
         },
-        "census_migration": {
-            name: grid[name]
-            for name in ("population_growth", "domestic_migration", "international_migration")
-        },
+        "census_migration": {name: grid[name] for name in migration},
         "census_saipe": {
             "poverty_rate": grid["poverty_rate"],
             "log_household_income": grid.log("household_income"),
         },
-        "usda": {"unemployment_rate": grid["unemployment_rate"]},
+        "usda": {
+            "unemployment_rate": grid["unemployment_rate"],
+            "unemployment_change": change(grid["unemployment_rate"], 12),
+        },
         "fred": {
             "prime_rate": grid["prime_rate"],
             "mortgage_rate": grid["mortgage_rate"],
@@ -52,6 +43,18 @@ def published(grid: Grid) -> Groups:
             "log_employees_per_person": grid.log("employees") - people,
         },
         "centroids": {"latitude": grid["latitude"], "longitude": grid["longitude"]},
+    }
+
+
+def _zillow(grid: Grid) -> dict[str, np.ndarray]:
+    sales = np.log1p(trailing(grid["sale_count"].clip(0), 12))
+    logged = ("home_value", "rent", "listings", "days_on_market", "days_to_pending")
+    shares = ("price_reduction", "price_cut_share", "foreclosure_share")
+    return {
+        **{f"log_{name}": grid.log(name) for name in logged},
+        **{name: grid[name] for name in shares},
+        "log_sale_count": sales,
+        "log_months_of_supply": grid.log("listings") - sales,
     }
 
 
@@ -81,8 +84,8 @@ def imputed_index(grid: Grid) -> np.ndarray:
 
 
 def market(grid: Grid, imputed: np.ndarray) -> Groups:
-    """The index and its momentum, in the county and around it. No sale price enters."""
-    index = log_index(grid)
+    """The index and its momentum, and the counties around. No county's own sale price enters."""
+    index, price = log_index(grid), grid.log("sale_price")
     year, quarter = change(index, 12), change(index, 3)
     year_nearby = grid.nearby(year)
     return {
@@ -93,37 +96,50 @@ def market(grid: Grid, imputed: np.ndarray) -> Groups:
         },
         "neighbours": {
             "nearby_log_index": grid.nearby(index),
+            "metro_log_index": grid.mean(imputed, "metro"),
             "nearby_index_growth_12": year_nearby,
-            "state_index_growth_12": grid.mean(year, "state"),
+            "state_index_growth_3": grid.mean(quarter, "state"),
+            "nearby_log_price": grid.nearby(trailing(price, 12)),
+            "nearby_price_growth_12": grid.nearby(change(trailing(price, 6), 12)),
         },
     }
 
 
-def anchor(grid: Grid) -> np.ndarray:
-    """An estimate of the log price at the origin, with less noise than that month's price."""
-    return trailing(grid.log("sale_price"), 12)
+def anchor(grid: Grid, half_life: float = 4) -> np.ndarray:
+    """An estimate of the log price at the origin, with less noise than that month's price.
+
+    Earlier prices are moved forward by what their state's prices have done since, then averaged
+    with weights that halve every `half_life` months. So the estimate does not lag a rising market.
+    """
+    price = grid.log("sale_price")
+    step = change(price, 1)
+    state = np.nan_to_num(first(grid.mean(step, "state"), grid.mean(step))).cumsum(axis=0)
+    return state + pd.DataFrame(price - state).ewm(halflife=half_life).mean().to_numpy()
 
 
 def history(grid: Grid, imputed: np.ndarray, base: np.ndarray) -> Groups:
-    """The county's own prices relative to `base`, and the prices around it."""
+    """The county's own prices relative to `base`, and to its state, neighbours and index."""
     price = grid.log("sale_price")
     year = trailing(price, 12)
-    growth = change(trailing(price, 3), 12)
-    gap = year - trailing(imputed, 12)
+    state_growth = grid.mean(change(trailing(price, 3), 12), "state")
+    # The target falls in the origin's calendar month, so that month's past excess recurs.
+    excess = price - year - WINDOW_AGE / 12 * np.nan_to_num(state_growth)
+    season = np.nansum([earlier(excess, months) for months in (12, 24, 36)], axis=0) / 3
     return {
         "price_history": {
             "log_base": base,
             "price_now": price - base,
-            "price_3": trailing(price, 3) - base,
-            "price_6": trailing(price, 6) - base,
-            "price_24": trailing(price, 24) - base,
+            "price_12": year - base,
+            "price_long_run": anchor(grid, half_life=18) - base,
             "price_growth_12": change(year, 12),
-            "price_noise": trailing(np.abs(change(price, 1)), 12),
+            "price_growth_36": change(year, 36),
         },
         "price_context": {
-            "metro_price_growth_12": grid.mean(growth, "metro"),
-            "state_price_growth_12": grid.mean(growth, "state"),
-            "price_to_index": gap,
+            "state_price_growth_12": state_growth,
+            "price_to_index": base - imputed,
+            "price_to_index_change": base - imputed - trailing(price - imputed, 36),
+            "price_to_nearby": base - grid.nearby(base),
+            "state_season": grid.mean(np.where(np.isnan(price), np.nan, season), "state"),
         },
     }
 
@@ -132,5 +148,4 @@ def trend(price: np.ndarray) -> np.ndarray:
     """The trailing 12-month mean, carried 12 months ahead at the nation's latest rate of growth."""
     year = trailing(np.log(price), 12)
     growth = pd.DataFrame(change(year, 12)).median(axis=1).fillna(0).to_numpy()
-    months = 12 + 5.5  # a trailing mean stands for the middle of its window
-    return np.exp(year + growth[:, None] * months / 12)
+    return np.exp(year + growth[:, None] * (12 + WINDOW_AGE) / 12)

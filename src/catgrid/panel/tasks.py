@@ -23,7 +23,7 @@ REVISIONS = (
 
 
 def level(panel: Path, tidy: dict[str, Path], base: bool = False) -> Dataset:
-    """Features of the place, without any sale price. `base` measures from the imputed index."""
+    """The place's features, without its own sale prices. `base` is the imputed index."""
     grid = Grid(panel, tidy)
     if base and "home_value" not in grid:
         raise CatgridError("base=true needs a home value index. Add the source zillow_home_value.")
@@ -79,6 +79,11 @@ def _counties(
     rows = _rows(kept, grid.months, price, group=fips, fips=fips, place=county)
     if log_base is not None:
         rows["base"] = np.exp(log_base[kept])
+        if rows["base"].isna().any():
+            year, month = divmod(int(rows["time"][rows["base"].isna()].min()), 12)
+            raise CatgridError(
+                f"base=true needs an index in {year}-{month + 1:02}. Set it to false."
+            )
     notes = [REVISIONS] if "gdp" in grid else []
     return _dataset(title, kept, groups, grid.places[CATEGORIES], rows, notes)
 
