@@ -68,7 +68,11 @@ def real_server(tmp_path):
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
     command = [sys.executable, "-m", "mlflow", "server", "--port", str(port), "--workers", "1"]
-    env = os.environ | {"MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false"}
+    command += ["--uvicorn-opts=--lifespan off"]  # its start-up would look for a Docker daemon
+    env = os.environ | {
+        "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false",
+        "MLFLOW_MODEL_CATALOG_URI": "",
+    }
     address = server.Server(f"http://127.0.0.1:{port}")
     with subprocess.Popen(command, cwd=tmp_path, env=env, start_new_session=True) as process:
         try:

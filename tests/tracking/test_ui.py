@@ -71,6 +71,8 @@ def test_a_moved_store_is_served_by_one_process_until_ctrl_c(tmp_path, record, r
             query = {"run_uuid": run.run_id, "path": "config.json"}
             saved = requests.get(f"{base}/get-artifact", query, timeout=30).json()
             assert saved["config"]["model"]["depth"] == 6
+            assistant = requests.get(f"{base}/ajax-api/3.0/mlflow/assistant/config", timeout=30)
+            assert assistant.status_code == 404
             assert not psutil.Process(process.pid).children()
             process.send_signal(signal.SIGINT)
             assert "Traceback" not in process.communicate(timeout=30)[1]

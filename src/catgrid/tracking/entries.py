@@ -55,16 +55,6 @@ def entries(results: Results, superseded: Iterable[Record]) -> list[Entry]:
     return list(found.values())
 
 
-def description(results: Results) -> str:
-    """Markdown for the top of the experiment's page."""
-    warning = "**Synthetic data.** " if _is_synthetic(results, "") else ""
-    command = "".join(f"    {line}\n" for line in results.command.splitlines())
-    return (
-        f"{warning}A run per task, encoding, model, fold and seed. Filter with "
-        f"`tags.superseded = 'false'` or `tags.selected = 'true'`. First logged by:\n\n{command}"
-    )
-
-
 def _current(results: Results) -> Iterator[tuple[TaskResults, Record]]:
     return ((task, record) for task in results.tasks.values() for record in task.records)
 
@@ -74,13 +64,13 @@ def _roles(record: Record, task: TaskResults) -> tuple[str, ...]:
     return (CURRENT, *(role for role, cell in chosen.items() if cell == record.cell))
 
 
-def _is_synthetic(results: Results, task: str) -> bool:
+def is_synthetic(results: Results, task: str = "") -> bool:
     tasks = [results.tasks[task]] if task in results.tasks else results.tasks.values()
     return any(each.data.about.synthetic for each in tasks)
 
 
 def _entry(record: Record, roles: tuple[str, ...], results: Results) -> Entry:
-    synthetic = _is_synthetic(results, record.task)
+    synthetic = is_synthetic(results, record.task)
     facts = record.provenance or ({} if SUPERSEDED in roles else results.provenance)
     axes = {axis: getattr(record, axis) for axis in AXES}
     tags = {

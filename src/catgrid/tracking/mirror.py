@@ -15,7 +15,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 from urllib.parse import unquote
 
+from catgrid.experiment.results import Results
 from catgrid.tracking.entries import CURRENT, FOLD_CHOICE, SELECTED, SUPERSEDED, Entry
+from catgrid.tracking.page import VIEW_TAG, page_tags
 
 if TYPE_CHECKING:
     from mlflow import MlflowClient
@@ -28,15 +30,11 @@ CONFIG = "config.json"
 OUTCOME_TAGS = {"reason", "log", "left_out"}  # a later outcome may not have them
 
 
-def experiment_id(client: MlflowClient, name: str, note: str, artifacts: str | None) -> str:
-    """The experiment with this name, created or undeleted if need be."""
+def experiment_id(client: MlflowClient, results: Results, artifacts: str | None) -> str:
+    """The experiment of these results, created or undeleted if need be."""
     from mlflow.exceptions import MlflowException
 
-    tags = {
-        FORMAT_TAG: str(FORMAT),
-        "mlflow.note.content": note[:5000],
-        "mlflow.experimentKind": "custom_model_development",  # or the UI opens its GenAI view
-    }
+    name, tags = results.name, page_tags(results) | {FORMAT_TAG: str(FORMAT)}
     if client.get_experiment_by_name(name) is None:
         try:
             return client.create_experiment(name, artifacts, tags)
@@ -46,6 +44,8 @@ def experiment_id(client: MlflowClient, name: str, note: str, artifacts: str | N
     found = client.get_experiment_by_name(name)
     if found.lifecycle_stage != "active":
         client.restore_experiment(found.experiment_id)
+    if found.tags.get(VIEW_TAG) != tags[VIEW_TAG]:
+        client.set_experiment_tag(found.experiment_id, VIEW_TAG, tags[VIEW_TAG])
     return found.experiment_id
 
 

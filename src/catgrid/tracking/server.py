@@ -71,9 +71,3 @@ class Server:
 def configured() -> Server | None:
     uri = os.environ.get(VARIABLE, "").strip()
     return Server(uri) if uri else None
-
-
-def runs_link(base: str, experiment: str | None) -> str:
-    """Without `workflowType`, MLflow opens on its GenAI view."""
-    page = f"experiments/{experiment}/runs" if experiment else "experiments"
-    return f"{base}/#/{page}?workflowType=machine_learning"

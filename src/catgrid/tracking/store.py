@@ -6,7 +6,7 @@ import shutil
 import sqlite3
 import sys
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, closing, contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager, suppress
 from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
@@ -17,6 +17,7 @@ from catgrid.errors import CatgridError
 from catgrid.files import atomic, locked
 from catgrid.tracking.client import connect
 from catgrid.tracking.mirror import FORMAT_TAG
+from catgrid.tracking.page import VIEW_TAG
 
 if TYPE_CHECKING:
     from mlflow import MlflowClient
@@ -58,11 +59,13 @@ class Store:
         return [str(self.path), *([s.st_ino, s.st_size, s.st_mtime_ns] for s in stats)]
 
     def experiments(self) -> dict[str, str]:
-        """Name -> id, the one with the latest run first."""
+        """Name -> id of the experiments that catgrid logs to, the one with the latest run first."""
         rows = self._query(
-            "SELECT e.name, e.experiment_id FROM experiments e LEFT JOIN runs r"
-            " USING (experiment_id) WHERE e.lifecycle_stage = 'active'"
-            " GROUP BY e.experiment_id ORDER BY max(r.end_time) DESC"
+            "SELECT e.name, experiment_id FROM experiments e JOIN experiment_tags t"
+            " USING (experiment_id) LEFT JOIN runs r USING (experiment_id)"
+            " WHERE e.lifecycle_stage = 'active' AND t.key = ?"
+            " GROUP BY experiment_id ORDER BY max(r.end_time) DESC",
+            VIEW_TAG,
         )
         return {name: str(number) for name, number in rows}
 
@@ -85,7 +88,7 @@ class Store:
         """A client, for the holder of the lock. A new store appears only once the block ends."""
         if self.is_sound():
             self.follow_move()
-            with _client(self.uri, "synchronous = NORMAL") as client:
+            with self._write_ahead(), _client(self.uri, "synchronous = NORMAL") as client:
                 yield client
             return
         self._set_aside()
@@ -129,8 +132,21 @@ class Store:
             Path(f"{self.path}{suffix}").unlink(missing_ok=True)
 
     @contextmanager
-    def _transaction(self) -> Iterator[sqlite3.Connection]:
-        with closing(sqlite3.connect(self.path, timeout=20)) as database, database:
+    def _write_ahead(self) -> Iterator[None]:
+        """MLflow commits four times a run, and otherwise each commit waits for the disk.
+
+        Afterwards the store is one file again, unless a reader still has it open.
+        """
+        self._query("PRAGMA journal_mode = WAL")
+        try:
+            yield
+        finally:
+            with suppress(sqlite3.OperationalError), self._transaction(wait_s=0) as database:
+                database.execute("PRAGMA journal_mode = DELETE")
+
+    @contextmanager
+    def _transaction(self, wait_s: float = 20) -> Iterator[sqlite3.Connection]:
+        with closing(sqlite3.connect(self.path, timeout=wait_s)) as database, database:
             yield database
 
     def _query(self, sql: str, *values: str) -> list[tuple[Any, ...]]:

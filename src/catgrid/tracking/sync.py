@@ -15,9 +15,10 @@ from catgrid.experiment.record import Record
 from catgrid.experiment.results import Results
 from catgrid.files import digest, locked, read_json, write_json
 from catgrid.tracking.client import connect
-from catgrid.tracking.entries import Entry, description, entries
+from catgrid.tracking.entries import Entry, entries
 from catgrid.tracking.mirror import FORMAT, Mirror, experiment_id, user
-from catgrid.tracking.server import VARIABLE, Server, configured, runs_link
+from catgrid.tracking.page import runs_link
+from catgrid.tracking.server import VARIABLE, Server, configured
 from catgrid.tracking.store import NAME, Store
 
 if TYPE_CHECKING:
@@ -82,7 +83,7 @@ def _sync_shared(server: Server, folder: str, results: Results, wanted: list[Ent
 
 def _mirror(client: MlflowClient, results: Results, folder: str, store: Store | None) -> Mirror:
     artifacts = store.artifacts.as_uri() if store else None
-    experiment = experiment_id(client, results.name, description(results), artifacts)
+    experiment = experiment_id(client, results, artifacts)
     return Mirror(client, experiment, folder, on_disk=store is not None)
 
 

@@ -3,12 +3,16 @@
 import errno
 import os
 import socket
+import warnings
 from contextlib import suppress
 from pathlib import Path
 
+from starlette.types import ASGIApp, Receive, Scope, Send
+
 from catgrid.errors import CatgridError
 from catgrid.tracking.client import configure
-from catgrid.tracking.server import VARIABLE, configured, runs_link
+from catgrid.tracking.page import runs_link
+from catgrid.tracking.server import VARIABLE, configured
 from catgrid.tracking.store import NAME, Store
 
 HOST = "127.0.0.1"
@@ -72,14 +76,12 @@ def listen(port: int) -> socket.socket:
 
 def _greeting(store: Store, root: Path | None, asked: int, port: int) -> str:
     experiments = store.experiments()
-    if len(experiments) > 1:
-        experiments = {name: number for name, number in experiments.items() if number != "0"}
     if (named := (root or Path()).resolve().name) in experiments:
         experiments = {named: experiments[named]} | experiments
     base = f"http://{HOST}:{port}"
     lines = [f"Port {asked} is in use, so this is on {port}."] if asked not in (0, port) else []
     lines += [f"{name}: {runs_link(base, number)}" for name, number in experiments.items()]
-    return "\n".join([*lines, f"Serving {store.path}. Press Ctrl+C to stop."])
+    return "\n".join([*lines, f"Serving {store.path} at {base}. Press Ctrl+C to stop."])
 
 
 def _serve(store: Store, listener: socket.socket, greeting: str) -> None:
@@ -87,6 +89,7 @@ def _serve(store: Store, listener: socket.socket, greeting: str) -> None:
     configure()
     os.environ |= {
         "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false",
+        "MLFLOW_ENABLE_AI_GATEWAY": "false",
         # These are how `mlflow server` hands its options to its workers.
         "_MLFLOW_SERVER_FILE_STORE": store.uri,
         "_MLFLOW_SERVER_REGISTRY_STORE": store.uri,
@@ -95,10 +98,27 @@ def _serve(store: Store, listener: socket.socket, greeting: str) -> None:
         "_MLFLOW_SERVER_SERVE_ARTIFACTS": "true",
         "_MLFLOW_SGI_NAME": "uvicorn",
     }
+    warnings.filterwarnings("ignore", "starlette.middleware.wsgi is deprecated")
     with suppress(KeyboardInterrupt):
         import uvicorn
         from mlflow.server.fastapi_app import app
 
         print(greeting, flush=True)
-        config = uvicorn.Config(app, log_level="warning", timeout_graceful_shutdown=2)
+        config = uvicorn.Config(
+            _without_assistant(app),
+            lifespan="off",  # it only tidies up after the assistant and background jobs
+            log_level="warning",
+            timeout_graceful_shutdown=2,
+        )
         uvicorn.Server(config).run([listener])
+
+
+def _without_assistant(app: ASGIApp) -> ASGIApp:
+    """MLflow's assistant runs commands for any local caller, and login nodes are shared."""
+    from starlette.responses import Response
+
+    async def filtered(scope: Scope, receive: Receive, send: Send) -> None:
+        refused = "/mlflow/assistant" in scope["path"]
+        await (Response(status_code=404) if refused else app)(scope, receive, send)
+
+    return filtered
