@@ -72,12 +72,14 @@ def imputed_index(grid: Grid) -> np.ndarray:
     index = log_index(grid)
     inputs = [grid.log(name) for name in ("household_income", "income_per_person", "population")]
     inputs.append(grid["poverty_rate"] / 10)
-    centred = np.nan_to_num(np.stack([x - grid.mean(x) for x in inputs], axis=-1))
+    # Means are over counties with an index, since later data decides which others are in the panel.
+    means = [grid.mean(np.where(np.isnan(index), np.nan, x)) for x in inputs]
+    centred = np.nan_to_num(np.stack(inputs, axis=-1) - np.stack(means, axis=-1))
     fitted = np.full(grid.shape, np.nan)
     for month, (x, y) in enumerate(zip(centred, index, strict=True)):
         known = ~np.isnan(y)
         if known.any():
-            seen = x[known] - x[known].mean(axis=0)
+            seen = x[known]
             ridge = 0.1 * np.eye(len(inputs))  # an input may be absent, or a month nearly empty
             fitted[month] = x @ np.linalg.solve(seen.T @ seen + ridge, seen.T @ y[known])
     return first(index, fitted + grid.nearby(index - fitted))
@@ -96,7 +98,7 @@ def market(grid: Grid, imputed: np.ndarray) -> Groups:
         },
         "neighbours": {
             "nearby_log_index": grid.nearby(index),
-            "metro_log_index": grid.mean(imputed, "metro"),
+            "metro_log_index": first(grid.mean(index, "metro"), imputed),
             "nearby_index_growth_12": year_nearby,
             "state_index_growth_3": grid.mean(quarter, "state"),
             "nearby_log_price": grid.nearby(trailing(price, 12)),

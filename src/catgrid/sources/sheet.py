@@ -143,7 +143,7 @@ def read_sheet(data: bytes, header: Sequence[str], headless: bool = False) -> Sh
     A `headless` file has no such row, and `header` names its columns.
     """
     for rows, decimal_point in _grids(data):
-        above = []
+        above: list[str] = []
         for number, row in islice(rows, HEADER_ROWS):
             if headless and len(row) == len(header):
                 return _sheet(list(header), [(number, row), *rows], "", decimal_point)
@@ -165,7 +165,8 @@ def _grids(data: bytes) -> Iterator[tuple[Iterator[Row], bool]]:
         try:
             book = CalamineWorkbook.from_filelike(io.BytesIO(data))
             for name in book.sheet_names:
-                rows = book.get_sheet_by_name(name).to_python(skip_empty_area=False)
+                sheet = book.get_sheet_by_name(name, load_merged_cells=False)
+                rows = sheet.to_python(skip_empty_area=False)
                 yield _filled([str(cell) for cell in row] for row in rows), True
         except CalamineError as error:
             raise CatgridError(f"the workbook is cut off or damaged ({error}).") from error
