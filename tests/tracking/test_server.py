@@ -63,6 +63,12 @@ def test_a_server_that_is_up_and_then_refuses_gives_a_message(refusal, status, m
             refusing.shutdown()
 
 
+def test_a_named_file_that_is_no_store_is_left_as_it_is(refusal, tmp_path):
+    (tmp_path / "notes.db").write_text("my notes" * 50)
+    assert "not an MLflow store" in refusal(f"sqlite:///{tmp_path}/notes.db")
+    assert (tmp_path / "notes.db").read_text() == "my notes" * 50
+
+
 @pytest.fixture
 def real_server(tmp_path):
     with socket.create_server(("127.0.0.1", 0)) as free:

@@ -64,6 +64,17 @@ def test_a_run_carries_its_record(root, first, opened, runs_in):
     assert saved["config"] == first.records[1].config
 
 
+def test_the_saved_view_sorts_and_shows_what_the_runs_have(root, opened):
+    with opened(root) as client:
+        experiment = client.get_experiment_by_name("demo")
+        view = json.loads(experiment.tags["mlflow.sharedViewState.catgrid"])
+        shown = client.search_runs(
+            [experiment.experiment_id], view["searchFilter"], order_by=[view["orderByKey"]]
+        )
+    assert [run.data.params["model"] for run in shown] == ["mlp", "cart"]
+    assert "metrics.`rmspe`" in view["selectedColumns"]
+
+
 def test_only_synthetic_data_is_labelled_so(root, record, results, runs_in):
     sync(results(record("cart"), name="real", synthetic=False), root)
     assert flagged(runs_in(root), "synthetic") == {"cart", "mlp"}
@@ -142,10 +153,11 @@ def test_a_failed_run_is_completed_in_place(root, record, results, runs_in):
     before = runs_in(root)
     outcomes = [(before[k].info.status, before[k].data.tags["reason"]) for k in ("big", "native")]
     assert outcomes == [("FAILED", "no memory"), ("KILLED", "needs a booster")]
-    sync(results(record("big", 0.4), skipped), root)
+    sync(results(record("big", 0.4, config={"model": {"depth": 9}}), skipped), root)
     after = runs_in(root)["big"]
     assert (after.info.run_id, after.info.status) == (before["big"].info.run_id, "FINISHED")
     assert after.data.metrics["val_rmspe"] == 0.4 and "reason" not in after.data.tags
+    assert after.data.params["model.depth"] == "9"
 
 
 def test_trials_are_nested_and_superseded_with_their_run(root, first, record, results, runs_in):

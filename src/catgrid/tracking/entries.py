@@ -88,13 +88,15 @@ def _entry(record: Record, roles: tuple[str, ...], results: Results) -> Entry:
     finished = facts.get("finished")
     end = datetime.fromisoformat(finished).timestamp() if finished else time.time()
     spent = (record.metrics.get(cost, 0) for cost in ("val_s", "encode_s", "fit_s", "predict_s"))
+    # A parameter can never change, and a retry that gets further may settle on tuned values.
+    settings = {} if record.status == "failed" else _flat(record.config)
     # The table cuts names short, so what differs most between neighbours comes first.
     name = f"{tags['cell']} · {record.task} {record.fold} s{record.seed}"
     return Entry(
         key=record.key,
         name=name[: LONGEST_NAME - 50] + " (synthetic)" * synthetic,
         status=STATUS[record.status],
-        params=_texts(_flat(record.config) | axes),
+        params=_texts(settings | axes),
         metrics=_metrics(record),
         tags=_texts({name: value for name, value in tags.items() if value}),
         start=int(1000 * (end - sum(filter(math.isfinite, spent)))),
@@ -145,7 +147,7 @@ def _series(points: Iterable[tuple[float, float | None]]) -> Series:
 
 
 def _flat(values: Mapping[Any, Any], prefix: str = "") -> dict[str, Any]:
-    flat = {}
+    flat: dict[str, Any] = {}
     for name, value in values.items():
         nested = isinstance(value, Mapping)
         flat |= _flat(value, f"{prefix}{name}.") if nested else {f"{prefix}{name}": value}

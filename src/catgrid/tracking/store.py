@@ -13,7 +13,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 from urllib.parse import quote, unquote
 
-from catgrid.errors import CatgridError
 from catgrid.files import atomic, locked
 from catgrid.tracking.client import connect
 from catgrid.tracking.mirror import FORMAT_TAG
@@ -81,17 +80,20 @@ class Store:
             faults = (sqlite3.SQLITE_ERROR, sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
             if error.sqlite_errorcode in faults:
                 return False
-            raise CatgridError(f"The MLflow store {self.path} cannot be read: {error}.") from error
+            raise
 
     @contextmanager
-    def open(self) -> Iterator[MlflowClient]:
-        """A client, for the holder of the lock. A new store appears only once the block ends."""
+    def open(self, replace: bool) -> Iterator[MlflowClient]:
+        """A client, for the holder of the lock. A new store appears only once the block ends.
+
+        Unless `replace` is set, a file that is not a sound store is an error, and stays as it is.
+        """
         if self.is_sound():
             self.follow_move()
             with self._write_ahead(), _client(self.uri, "synchronous = NORMAL") as client:
                 yield client
             return
-        self._set_aside()
+        self._set_aside(replace)
         with atomic(self.path) as scratch:
             # Nothing reads the scratch file after a crash, so it needs no journal on disk.
             with _client(Store(scratch).uri, "synchronous = OFF", "journal_mode = MEMORY") as new:
@@ -122,9 +124,11 @@ class Store:
                         {"old": old, "new": here},
                     )
 
-    def _set_aside(self) -> None:
+    def _set_aside(self, allowed: bool) -> None:
         """Clear the way for a new file, which an old journal would corrupt."""
         if self.path.exists() and self.path.stat().st_size:
+            if not allowed:
+                raise sqlite3.DatabaseError("the file is damaged, or is not an MLflow store")
             names = (Path(f"{self.path}.damaged-{number}") for number in count(1))
             kept = self.path.rename(next(name for name in names if not name.exists()))
             print(f"The MLflow store was unusable and is kept as {kept}.", file=sys.stderr)

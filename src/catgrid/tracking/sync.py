@@ -41,7 +41,7 @@ class Unreachable(CatgridError):
 def sync(results: Results, root: Path, superseded: Iterable[Record] = ()) -> str:
     """Give every record exactly one run, and return a line that says how to see them."""
     root, wanted = root.resolve(), entries(results, superseded)
-    done = f"MLflow has the {len(results.records)} runs of {results.name}"
+    done = f"Logged {results.name} to MLflow"
     if not (server := configured()):
         _sync_own(Store(root / NAME), results, wanted)
         return f"{done}. Open it with: catgrid ui {shlex.quote(str(root))}"
@@ -49,7 +49,7 @@ def sync(results: Results, root: Path, superseded: Iterable[Record] = ()) -> str
         experiment = _sync_shared(server, _identity(root), results, wanted)
     if server.is_http:
         return f"{done}: {runs_link(server.public, experiment)}"
-    return f"{done} in {server.public}." + " Open it with: catgrid ui" * bool(server.store)
+    return f"{done} at {server.public}." + " Open it with: catgrid ui" * bool(server.store)
 
 
 def _sync_own(store: Store, results: Results, wanted: list[Entry]) -> None:
@@ -61,7 +61,7 @@ def _sync_own(store: Store, results: Results, wanted: list[Entry]) -> None:
         synced = last["experiments"] if last.get("store") == store.state() else {}
         if synced.get(results.name) == content:
             return
-        with store.open() as client:
+        with store.open(replace=True) as client:
             _mirror(client, results, "local", store).update(wanted)
         synced[results.name] = content
         write_json(stamp, {"format": FORMAT, "store": store.state(), "experiments": synced})
@@ -72,7 +72,7 @@ def _sync_shared(server: Server, folder: str, results: Results, wanted: list[Ent
         raise Unreachable(server.public, fault)
     with _explained(server.public, server.scrub):
         if store := server.store:
-            with store.lock(), store.open() as client:
+            with store.lock(), store.open(replace=False) as client:
                 mirror = _mirror(client, results, folder, store)
                 mirror.update(wanted)
         else:

@@ -3,6 +3,7 @@
 import errno
 import os
 import socket
+import sqlite3
 import warnings
 from contextlib import suppress
 from pathlib import Path
@@ -31,13 +32,7 @@ def open_ui(root: Path | None, port: int = 5000) -> None:
             f"{VARIABLE} is neither a web address nor a SQLite file. Serve it with "
             f'`mlflow server --backend-store-uri "${VARIABLE}"`, or unset it.'
         )
-    if not store.is_sound():
-        raise CatgridError(
-            f"The MLflow store {store.path} is missing or damaged. Run the experiment's command "
-            "again: it rebuilds the store from the results, and trains nothing twice."
-        )
-    with suppress(PermissionError), store.lock():  # someone else's results can still be read
-        store.follow_move()
+    _prepare(store)
     with listen(port) as listener:
         _serve(store, listener, _greeting(store, root, port, listener.getsockname()[1]))
 
@@ -72,6 +67,19 @@ def listen(port: int) -> socket.socket:
             if error.errno != errno.EADDRINUSE:
                 raise CatgridError(f"Cannot use port {candidate}: {error.strerror}.") from error
     raise CatgridError(f"Ports {port} to {ports[-1]} are all in use. Choose another with --port.")
+
+
+def _prepare(store: Store) -> None:
+    try:
+        if not store.is_sound():
+            raise CatgridError(
+                f"The MLflow store {store.path} is missing or damaged. Run the experiment's "
+                "command again: it rebuilds the store from the results, and trains nothing twice."
+            )
+        with suppress(OSError), store.lock():  # a read-only folder can still be browsed
+            store.follow_move()
+    except sqlite3.Error as error:
+        raise CatgridError(f"The MLflow store {store.path} cannot be opened: {error}.") from error
 
 
 def _greeting(store: Store, root: Path | None, asked: int, port: int) -> str:
