@@ -1,7 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from sources.mirrors import CONFIGS, month
+from sources.mirrors import CONFIGS, month, read
 
 from catgrid.dataset import Dataset
 from catgrid.errors import CatgridError
@@ -141,6 +141,14 @@ def test_the_studys_2018_has_its_known_rows_and_baselines(study):
     assert np.sqrt((errors**2).mean()).tolist() == pytest.approx([0.096, 0.075], abs=6e-4)
     assert "Cook County, IL" in data.features["county"].cat.categories
     assert not np.isinf(data.features.select_dtypes("number")).any(axis=None)
+
+
+def test_business_patterns_become_features_once_added_and_published(current, edited, real_data):
+    export = read("census_cbp", real_data / "layouts/CBP2019.CB1900CBP-Data.csv.gz", year=2019)
+    table = known_at_origin(level(*edited(current, census_cbp=export)))
+    employees = table.xs("06037", level="fips")["log_employees_per_person"].dropna()
+    assert employees.index[0] == month(2021, 6)
+    assert np.exp(employees.iloc[0]) == pytest.approx(3_900_772 / 10e6, rel=0.02)
 
 
 def test_zip_codes_keep_their_zeros_and_nest_in_states(study):

@@ -71,6 +71,11 @@ def test_what_cannot_be_read_safely_is_refused_with_its_cause(read, text, cause)
         read("legacy_sale_count", text)
 
 
+def test_a_row_of_totals_is_not_taken_for_a_county(read):
+    with pytest.raises(CatgridError, match="246347 is not a county"):
+        read("bea_gdp", "GeoFIPS,LineCode,2018\n246347,3,5\n")
+
+
 def test_two_digit_years_are_not_in_the_future():
     assert month_numbers(["1/1/49", "2/1/49"]).tolist() == [month(1949, 1), month(1949, 2)]
 

@@ -52,7 +52,7 @@ def saipe(path: Path, year: int) -> pd.DataFrame:
 
 def business_patterns(path: Path, year: int) -> pd.DataFrame:
     """Totals over all industries, from a bulk file or an export from data.census.gov."""
-    # A bulk file has two million lines, of which 3,000 are totals.
+    # Nearly all lines are about single industries, and parsing them would take gigabytes.
     lines = enumerate(io.BytesIO(contents(path, "*.txt")))
     kept = (x for i, x in lines if i < HEADER_ROWS or b"------" in x or b"for all sectors" in x)
     sheet = read_sheet(b"".join(kept), [r"naics\d*", "emp"])

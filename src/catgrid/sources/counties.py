@@ -3,11 +3,15 @@
 import numpy as np
 import pandas as pd
 
+from catgrid.errors import CatgridError
+
 RENAMED = {46113: 46102, 2270: 2158}  # Oglala Lakota, SD and Kusilvak, AK kept their borders
 
 
 def fips(codes: np.ndarray) -> pd.Series:
     """Five-character codes, today's where a county was renamed."""
+    if (codes > 99_999).any():
+        raise CatgridError(f"{codes.max()} is not a county's FIPS code.")
     return pd.Series(codes).replace(RENAMED).astype("str").str.zfill(5)
 
 

@@ -23,7 +23,7 @@ from catgrid.tables.cells import Column
 from catgrid.tables.text import clean, decode
 
 HEADER_ROWS = 30
-MAX_UNPACKED = 500_000_000  # County Business Patterns is the largest, at about 200 MB
+MAX_UNPACKED = 500_000_000  # leaves room for County Business Patterns, a 14 MB archive
 ZIP, XLS, GZIP = b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"\x1f\x8b"
 WITHHELD = r"(?i)^(\((NA|NM|D|L|T)\)|[NDS])$"  # as BEA and the Census Bureau mark it
 Row = tuple[int, list[str]]
