@@ -2,13 +2,18 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
+from catgrid.errors import Unsupported
+
 if TYPE_CHECKING:
     from scipy.sparse import csr_matrix
+
+MOST_DENSE_VALUES = 250_000_000
 
 
 @dataclass(frozen=True)
@@ -28,6 +33,12 @@ class Coded:
     @property
     def width(self) -> int:
         return self.n_levels if self.table is None else self.table.shape[1]
+
+    def totals(self, values: np.ndarray, rows: Any = slice(None)) -> tuple[np.ndarray, np.ndarray]:
+        """Per code, the sums of the columns of `values` over these rows, and the count."""
+        codes, size = self.codes[rows], self.n_levels + 1
+        sums = [np.bincount(codes, column, size) for column in values[rows].T]
+        return np.column_stack(sums), np.bincount(codes, minlength=size)
 
 
 @dataclass(frozen=True)
@@ -52,6 +63,14 @@ class Design:
     def feature_names(self) -> list[str]:
         blocks = (f"{column.name}[{j}]" for column in self.coded for j in range(column.width))
         return [*self.names, *blocks]
+
+    def with_tables(self, tables: Sequence[np.ndarray | None]) -> Design:
+        """The same codes with a table per coded column; None leaves a column as it is."""
+        coded = tuple(
+            c if table is None else replace(c, kind="table", table=np.array(table, np.float32))
+            for c, table in zip(self.coded, tables, strict=True)
+        )
+        return replace(self, coded=coded)
 
     def looked_up(self) -> Design:
         """The same design with every stored table expanded into numeric columns."""
@@ -103,6 +122,22 @@ class Target:
     groups: np.ndarray | None = None  # integer codes; rows of one group don't see each other
     holdout: np.ndarray | None = None  # mask of the rows that a fit may set aside to stop early
 
-    def take(self, rows: np.ndarray) -> Target:
+    def columns(self) -> np.ndarray:
+        """The target as a matrix: an indicator per class, or one column for up to two classes."""
+        if self.n_classes > 2:
+            return np.eye(self.n_classes)[self.y]
+        return self.y.astype(np.float64)[:, None]
+
+    def take(self, rows: np.ndarray | slice) -> Target:
         arrays = {k: v[rows] for k, v in vars(self).items() if isinstance(v, np.ndarray)}
         return Target(**{**vars(self), **arrays})
+
+
+def densify(matrix: Any) -> np.ndarray:
+    """A float32 array, unless a sparse matrix would grow beyond a gigabyte."""
+    if not hasattr(matrix, "toarray"):
+        return np.asarray(matrix, np.float32)
+    rows, columns = matrix.shape
+    if rows * columns > MOST_DENSE_VALUES:
+        raise Unsupported(f"it needs a dense matrix of {rows:,} rows by {columns:,} columns")
+    return matrix.astype(np.float32).toarray()

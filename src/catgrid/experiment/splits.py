@@ -66,10 +66,6 @@ class Table:
     folds: int = 5
     seed: int = 0
 
-    @property
-    def count(self) -> int:
-        return self.folds
-
     def final(self, data: Dataset) -> np.ndarray:
         """The rows that the selected cell is refitted on."""
         return labelled(data)
@@ -87,6 +83,15 @@ class Table:
                 "that takes at least three distinct times, groups or rows."
             )
         return folds
+
+    def describe(self, data: Dataset, folds: list[Fold]) -> str:
+        ways = {
+            "part": "the given training and test rows; a fifth of the first validates",
+            "time": f"{len(folds)} periods, each tested after training on all earlier rows",
+            "group": f"{len(folds)} folds of whole groups",
+            "y": f"{len(folds)} folds, stratified on the target",
+        }
+        return f"Split: {next(way for column, way in ways.items() if column in data.rows)}."
 
     def _masks(self, data: Dataset, rows: np.ndarray) -> list[tuple[str, np.ndarray, np.ndarray]]:
         if "part" in data.rows:
@@ -113,10 +118,6 @@ class Years:
     window: int | None = None  # years of targets to fit, counted back from the latest
     gap: bool = False
 
-    @property
-    def count(self) -> int:
-        return self.test_years if isinstance(self.test_years, int) else len(self.test_years)
-
     def final(self, data: Dataset) -> np.ndarray:
         known = data.rows["known"].where(data.rows["y"].notna()).to_numpy()
         return self._up_to(known, np.nanmax(known))
@@ -128,6 +129,11 @@ class Years:
             last = int(np.nanmax(known) + 1) // MONTHS - 1
             years = list(range(last - years + 1, last + 1))
         return [self._fold(known, year) for year in sorted(years)]
+
+    def describe(self, data: Dataset, folds: list[Fold]) -> str:
+        seen = "targets known at its first origin" if self.gap else "earlier target years"
+        years = ", ".join(fold.name for fold in folds)
+        return f"Split: test years {years}, each trained on the {seen}."
 
     def _up_to(self, known: np.ndarray, last: float) -> np.ndarray:
         first = self.first_year * MONTHS

@@ -1,0 +1,5 @@
+_target_: catgrid.encodings.embedding.Embedding
+width: 8
+buckets: null
+network: ${model.mlp}
+shared: true # fitted once, for all models

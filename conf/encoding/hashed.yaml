@@ -1,0 +1,2 @@
+_target_: catgrid.encodings.unsupervised.Hashed
+buckets: 256

@@ -1,0 +1,1 @@
+_target_: catgrid.encodings.unsupervised.OneHot

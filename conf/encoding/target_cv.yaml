@@ -1,0 +1,3 @@
+_target_: catgrid.encodings.statistics.CrossFittedStatistic
+smoothing: 1.0
+cv: 5

@@ -1,0 +1,3 @@
+_target_: catgrid.encodings.statistics.GreedyStatistic
+smoothing: 1.0
+leaky: true

@@ -1,0 +1,2 @@
+_target_: catgrid.encodings.statistics.HoldoutStatistic
+smoothing: 1.0

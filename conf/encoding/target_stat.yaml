@@ -1,0 +1,2 @@
+_target_: catgrid.encodings.statistics.OrderedStatistic
+smoothing: 1.0

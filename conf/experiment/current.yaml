@@ -1,0 +1,25 @@
+# @package _global_
+sources:
+  - zillow_sale_price
+  - zillow_rent
+  - bea_gdp
+  - bea_income
+  - census_population
+  - census_saipe
+  - usda_unemployment
+  - fred_prime
+  - fred_mortgage
+  - fred_cpi
+  - census_states
+  - census_centroids
+  - census_adjacency
+  - county_shapes
+  - state_shapes
+tasks: [forecast, level]
+outlook: true
+report:
+  title: US county house prices, the latest years
+  caveats:
+    - >-
+      Today's sale price file is unsmoothed and noisier than the retired one, so these errors
+      cannot be set beside those of the original files.

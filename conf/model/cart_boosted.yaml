@@ -1,0 +1,18 @@
+_target_: catgrid.models.tree.Tree
+shape: cart
+ensemble: boosted
+n_trees: 500
+depth: 6
+learning_rate: 0.1
+max_bins: 64
+min_leaf: 5
+l2: 5.0
+subsample: 1.0
+colsample: 0.5
+patience: 30
+search:
+  depth: { low: 3, high: 9 }
+  learning_rate: { low: 0.02, high: 0.3, log: true }
+  min_leaf: { low: 1, high: 100, log: true }
+  l2: { low: 0.1, high: 100.0, log: true }
+  colsample: { low: 0.2, high: 1.0 }

@@ -1,0 +1,15 @@
+_target_: catgrid.models.catboost.CatBoost
+n_trees: 500
+depth: 6
+learning_rate: 0.1
+max_bins: 64
+l2: 3.0
+colsample: 1.0
+patience: 30
+min_level_rows: 10
+max_levels: 2000
+search:
+  depth: { low: 3, high: 8 }
+  learning_rate: { low: 0.02, high: 0.3, log: true }
+  l2: { low: 0.1, high: 100.0, log: true }
+  colsample: { low: 0.2, high: 1.0 }

@@ -1,0 +1,2 @@
+defaults: [cart, _self_]
+shape: frugal

@@ -1,0 +1,2 @@
+defaults: [cart_boosted, _self_]
+shape: frugal

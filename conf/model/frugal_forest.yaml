@@ -1,0 +1,2 @@
+defaults: [cart_forest, _self_]
+shape: frugal

@@ -1,0 +1,14 @@
+# The same price from its own history too, trained only on targets known at the first origin.
+panel: true
+data:
+  _target_: catgrid.panel.tasks.forecast
+split:
+  _target_: catgrid.experiment.splits.Years
+  test_years: ${test_years}
+  first_year: ${first_year}
+  window: ${window}
+  gap: true
+drop: [fred]
+categories: null
+scale: ratio
+half_life: 36

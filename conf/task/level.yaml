@@ -1,0 +1,16 @@
+# The price 12 months ahead, from everything but the county's own sale prices.
+panel: true
+data:
+  _target_: catgrid.panel.tasks.level
+  base: false
+split:
+  _target_: catgrid.experiment.splits.Years
+  test_years: ${test_years}
+  first_year: ${first_year}
+  window: ${window}
+  gap: false
+drop: [fred] # columns or sources
+categories: null # all
+scale: log
+half_life: 18 # months, for the rows' weights
+migration: true

@@ -1,0 +1,3 @@
+from catgrid.cli import main
+
+main()

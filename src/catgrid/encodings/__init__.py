@@ -1,0 +1,1 @@
+"""Scikit-learn transformers that turn a frame into a `Design`."""

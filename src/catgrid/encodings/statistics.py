@@ -1,0 +1,163 @@
+"""Target statistics. They differ in which targets a training row may see."""
+
+from collections.abc import Iterator, Sequence
+from numbers import Real
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from catgrid.design import Coded, Design, Target
+from catgrid.encodings.base import Encoder, required
+
+
+class GreedyStatistic(Encoder):
+    """A level's mean target, pulled to the overall mean by `smoothing` rows' worth.
+
+    There is a column per class, or one for regression and for two classes. Missing is a level. An
+    unseen level gets the overall mean, or `unseen` if that is set. A training row sees its own
+    target, which leaks; the subclasses change that and nothing else.
+    """
+
+    def __init__(
+        self,
+        *,
+        smoothing: float = 1.0,
+        unseen: Real | None = None,
+        random_state: int = 0,
+        numeric: Sequence[str] = (),
+    ) -> None:
+        self.smoothing = smoothing
+        self.unseen = unseen
+        self.random_state = random_state
+        self.numeric = numeric
+
+    def learn(self, X: Design, target: Target | None) -> Design:
+        target = required(target)
+        values = target.columns()
+        self.tables_ = [self._table(column, values) for column in X.coded]
+        encoded = self.encode(X)
+        if own := list(self._training_blocks(X, values, target)):
+            encoded.numeric[:, len(X.names) :] = np.hstack(own)
+        return encoded
+
+    def encode(self, X: Design) -> Design:
+        return X.with_tables(self.tables_).looked_up()
+
+    def _training_blocks(self, X: Design, values: np.ndarray, target: Target) -> Iterator[Any]:
+        return iter(())
+
+    def _mean(self, sums: np.ndarray, counts: np.ndarray, prior: np.ndarray) -> np.ndarray:
+        counts = counts[:, None]
+        with np.errstate(invalid="ignore", divide="ignore"):
+            means = (sums + self.smoothing * prior) / (counts + self.smoothing)
+        fallback = prior if self.unseen is None else self.unseen
+        return np.where(counts > 0, means, fallback).astype(np.float32)
+
+    def _table(self, column: Coded, values: np.ndarray, rows: Any = slice(None)) -> np.ndarray:
+        seen = values[rows]
+        return self._mean(*column.totals(values, rows), seen.mean(axis=0) if len(seen) else np.nan)
+
+    def _order(self, target: Target) -> tuple[np.ndarray, np.ndarray]:
+        """When each row is encoded, and when its target may first be used."""
+        if target.time is not None:
+            later = np.nextafter(target.time.astype(np.float64), np.inf)
+            return target.time, later if target.known is None else target.known
+        units = np.arange(len(target.y)) if target.groups is None else target.groups
+        turn = np.random.default_rng(self.random_state).permutation(units.max() + 1)[units]
+        return turn, turn + 1
+
+    def _blocks(self, target: Target, count: int) -> np.ndarray:
+        """A block number per row; blocks follow the order, and keep its ties together."""
+        turn, _ = self._order(target)
+        edges = np.quantile(turn, np.arange(1, count) / count, method="lower")
+        return np.searchsorted(edges, turn)
+
+
+class OrderedStatistic(GreedyStatistic):
+    """A training row sees only targets known before it: in time, or in a seeded shuffle.
+
+    Rows of one time or one group don't see each other. With time the overall mean is a running
+    one too, and the first rows, which can see nothing, are missing.
+    """
+
+    def _training_blocks(self, X: Design, values: np.ndarray, target: Target) -> Iterator[Any]:
+        turn, known = self._order(target)
+        by_known = np.argsort(known, kind="stable")
+        n_visible = np.searchsorted(known[by_known], turn, side="right")
+        values = values[by_known]
+        prior = values.mean(axis=0)
+        if target.time is not None:
+            running = values.cumsum(axis=0) / np.arange(1, len(values) + 1)[:, None]
+            prior = np.where(n_visible[:, None] > 0, running[n_visible - 1], np.nan)
+        for column in X.coded:
+            codes = column.codes[by_known]
+            by_level = np.argsort(codes, kind="stable")
+            keys = codes[by_level].astype(np.int64) * len(X) + by_level
+            first = np.searchsorted(codes[by_level], np.arange(column.n_levels + 1))[column.codes]
+            end = np.searchsorted(keys, column.codes.astype(np.int64) * len(X) + n_visible)
+            # Summed level by level: differences of one long sum would let later targets in
+            # through rounding.
+            sums = pd.DataFrame(values).groupby(codes, sort=False).cumsum().to_numpy()[by_level]
+            yield self._mean(sums[end - 1], end - first, prior)
+
+
+class LeaveOneOutStatistic(GreedyStatistic):
+    """A training row sees every target but its own, which a tree can then read off. It leaks."""
+
+    def _training_blocks(self, X: Design, values: np.ndarray, target: Target) -> Iterator[Any]:
+        for column in X.coded:
+            sums, counts = column.totals(values)
+            others = sums[column.codes] - values
+            yield self._mean(others, counts[column.codes] - 1, values.mean(axis=0))
+
+
+class HoldoutStatistic(GreedyStatistic):
+    """Half of the rows (with time, the earlier) give the statistics; the model gets `rows_`."""
+
+    def learn(self, X: Design, target: Target | None) -> Design:
+        target = required(target)
+        turn, known = self._order(target)
+        later = self._blocks(target, 2) > 0
+        self.rows_ = np.flatnonzero(later if later.any() else turn == turn.max())
+        visible = known <= turn[self.rows_].min()
+        self.tables_ = [self._table(column, target.columns(), visible) for column in X.coded]
+        return self.encode(X)
+
+
+class CrossFittedStatistic(GreedyStatistic):
+    """A training row sees the other folds; with time, only the earlier ones.
+
+    `cv` is a number of folds, which keep groups together, or a scikit-learn splitter.
+    """
+
+    def __init__(
+        self,
+        *,
+        cv: Any = 5,
+        smoothing: float = 1.0,
+        unseen: Real | None = None,
+        random_state: int = 0,
+        numeric: Sequence[str] = (),
+    ) -> None:
+        super().__init__(
+            smoothing=smoothing, unseen=unseen, random_state=random_state, numeric=numeric
+        )
+        self.cv = cv
+
+    def _folds(self, target: Target) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        if not isinstance(self.cv, int):
+            yield from self.cv.split(target.y, target.y, target.groups)
+            return
+        blocks, (turn, known) = self._blocks(target, self.cv), self._order(target)
+        for block in np.unique(blocks):
+            inside = blocks == block
+            yield ~inside if target.time is None else known <= turn[inside].min(), inside
+
+    def _training_blocks(self, X: Design, values: np.ndarray, target: Target) -> Iterator[Any]:
+        folds = list(self._folds(target))
+        for column in X.coded:
+            block = np.full(values.shape, np.nan, np.float32)
+            for visible, inside in folds:
+                block[inside] = self._table(column, values, visible)[column.codes[inside]]
+            yield block

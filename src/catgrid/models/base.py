@@ -1,0 +1,112 @@
+"""The interface of a model."""
+
+from dataclasses import dataclass, field, fields, replace
+from typing import ClassVar, Literal
+
+import numpy as np
+
+from catgrid.design import Design, Target
+from catgrid.settings import check
+
+Watch = tuple[Design, Target]
+
+
+@dataclass(kw_only=True)
+class Model:
+    """Settings are fields. A fit with `watch` may choose `rounds`, which the refit is given."""
+
+    seed: int = 0
+    threads: int = 1
+    device: Literal["cpu", "cuda"] = "cpu"
+
+    rounds: int | None = field(default=None, init=False)  # trees, epochs or depth
+    history: list[float] = field(default_factory=list, init=False)  # held-out loss per round
+
+    handles_categories: ClassVar[bool] = False
+
+    def __post_init__(self) -> None:
+        for setting in fields(self):
+            if setting.init:
+                check(setting.name, getattr(self, setting.name), setting.type)
+
+    @property
+    def grows(self) -> bool:
+        """Whether it has `stages`."""
+        return False
+
+    def warm_up(self) -> None:
+        """Import and compile, so that neither is timed as fitting."""
+
+    def fit(
+        self, X: Design, target: Target, watch: Watch | None = None, rounds: int | None = None
+    ) -> None:
+        raise NotImplementedError
+
+    def predict(self, X: Design) -> np.ndarray:
+        """A value per row, or a probability per row and class."""
+        raise NotImplementedError
+
+    def stages(self, X: Design) -> list[tuple[int, float, np.ndarray]]:
+        """For growing parts of an ensemble: trees, share of the fit time, and predictions."""
+        raise NotImplementedError
+
+    def table_size(self) -> int:
+        """The number of weights that the model keeps for one-hot levels."""
+        return 0
+
+
+@dataclass(kw_only=True)
+class Constant(Model):
+    """The mean or the class shares: what any model comes to when no input varies."""
+
+    def fit(
+        self, X: Design, target: Target, watch: Watch | None = None, rounds: int | None = None
+    ) -> None:
+        values = np.eye(target.n_classes)[target.y] if target.n_classes else target.y
+        self.mean = np.average(values, axis=0, weights=target.weight)
+
+    def predict(self, X: Design) -> np.ndarray:
+        return np.broadcast_to(self.mean, (len(X), *np.shape(self.mean))).copy()
+
+
+class CommonLevels:
+    """Keeps the one-hot columns of levels with `min_rows` or more, and at most `most` in all.
+
+    A boosting library pays for every column at every node, and a rarer level makes no useful leaf.
+    """
+
+    def __init__(self, X: Design, min_rows: int, most: int) -> None:
+        counts = {
+            i: np.bincount(column.codes, minlength=column.n_levels + 1)[1:]
+            for i, column in enumerate(X.coded)
+            if column.kind == "one_hot"
+        }
+        pooled = np.concatenate([np.zeros(0, int), *counts.values()])
+        commonest = np.argsort(-pooled, kind="stable")[:most]
+        kept = np.zeros(len(pooled), bool)
+        kept[commonest] = pooled[commonest] >= min_rows
+        parts = np.split(kept, np.cumsum([len(count) for count in counts.values()]))
+        self.kept = {i: np.flatnonzero(part) + 1 for i, part in zip(counts, parts, strict=False)}
+
+    def __call__(self, X: Design) -> Design:
+        coded = list(X.coded)
+        for i, kept in self.kept.items():
+            renumbered = np.zeros(coded[i].n_levels + 1, np.int32)
+            renumbered[kept] = np.arange(1, len(kept) + 1)
+            coded[i] = replace(coded[i], codes=renumbered[coded[i].codes], n_levels=len(kept))
+        return replace(X, coded=tuple(column for column in coded if column.width))
+
+
+class NothingVaries(Exception):
+    """The target, or every input that the model would use, is the same in all training rows."""
+
+
+def check_varies(X: Design, target: Target) -> None:
+    if not np.ptp(target.y) or not (_varies(X.take(slice(1000))) or _varies(X)):
+        raise NothingVaries
+
+
+def _varies(X: Design) -> bool:
+    X = X.looked_up()
+    values = np.nan_to_num(X.numeric, nan=np.inf)
+    return bool((values != values[0]).any() or any(np.ptp(c.codes) for c in X.coded))

@@ -1,0 +1,67 @@
+"""A multilayer perceptron. Torch is imported on first use, so its tables load without it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from types import ModuleType
+from typing import Literal
+
+import numpy as np
+
+from catgrid.design import Design, Target
+from catgrid.models.base import Model, Watch
+from catgrid.models.inputs import Scaler, informative
+
+
+@dataclass(kw_only=True)
+class MLP(Model):
+    """One-hot columns are row lookups in the first layer.
+
+    It never looks at `watch`: as an embedding it must not learn from the rows that score it. With
+    `patience` it stops early on the `holdout` part of its own training rows.
+    """
+
+    hidden: Sequence[int] = (128, 64)
+    epochs: int = 20
+    min_steps: int = 400
+    max_steps: int = 6000
+    batch_size: int = 512
+    learning_rate: float = 0.005
+    weight_decay: float = 0.01
+    table_decay: float = 0.1
+    dropout: float = 0.0
+    mask: float = 0.1  # the chance that a level is shown as unknown
+    averaging: float = 0.1  # weights are averaged over about this share of the steps
+    patience: int | None = 4
+    gradients: Literal["auto", "dense", "sparse"] = "auto"
+
+    def warm_up(self) -> None:
+        _training()
+
+    def fit(
+        self, X: Design, target: Target, watch: Watch | None = None, rounds: int | None = None
+    ) -> None:
+        self.embed(X.looked_up(), target, None, rounds)
+
+    def embed(
+        self, X: Design, target: Target, widths: list[int] | None, rounds: int | None
+    ) -> None:
+        """Fit with a learned table of these widths per coded column, or else as one-hot."""
+        self.widths, self.n_classes = widths, target.n_classes
+        self.scaler = Scaler(X.numeric)
+        X = replace(X, numeric=self.scaler(X.numeric))
+        self.state, self.rounds, self.history = _training().train(
+            self, X, target, informative(X, target), rounds
+        )
+
+    def predict(self, X: Design) -> np.ndarray:
+        X = X.looked_up() if self.widths is None else X
+        return _training().predict(self, replace(X, numeric=self.scaler(X.numeric)))
+
+    def table_size(self) -> int:
+        return self.state["table"].size
+
+
+def _training() -> ModuleType:
+    import catgrid.models.training
+
+    return catgrid.models.training

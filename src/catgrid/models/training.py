@@ -1,0 +1,139 @@
+"""Trains the network on batches sliced from tensors, and predicts with it."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+import torch
+
+from catgrid.design import Design, Target
+from catgrid.models import network
+from catgrid.models.optimiser import Optimiser
+
+if TYPE_CHECKING:
+    from catgrid.models.mlp import MLP
+
+SPARSE_ABOVE = 500_000  # table entries, beyond which touching all costs more than finding some
+PREDICTION_BATCH = 1024
+CHECKS = 20  # rounds that a fit is divided into, each ending in a look at the holdout
+SMALLEST_HOLDOUT = 20
+
+
+class Rows(NamedTuple):
+    x: torch.Tensor
+    table_rows: torch.Tensor
+    y: torch.Tensor
+    weight: torch.Tensor
+
+    def take(self, rows: torch.Tensor) -> Rows:
+        return Rows(*(tensor.index_select(0, rows) for tensor in self))
+
+
+def _unknown_rows(X: Design) -> np.ndarray:
+    """Where each category starts in the shared table, and lastly the table's length."""
+    return np.cumsum([0, *(column.n_levels + 1 for column in X.coded)])
+
+
+def _table_rows(X: Design) -> torch.Tensor:
+    codes = np.array([column.codes for column in X.coded], np.int64).reshape(-1, len(X))
+    return torch.from_numpy(np.ascontiguousarray(codes.T + _unknown_rows(X)[:-1]))
+
+
+def _tensors(X: Design, target: Target, device: str) -> Rows:
+    weight = np.ones(len(X)) if target.weight is None else target.weight / target.weight.mean()
+    y = torch.tensor(target.y, dtype=torch.int64 if target.n_classes else torch.float32)
+    tensors = torch.from_numpy(X.numeric), _table_rows(X), y, torch.tensor(weight).float()
+    return Rows(*(tensor.to(device) for tensor in tensors))
+
+
+def _batches(data: Rows, size: int, unknown: torch.Tensor, mask: torch.Tensor) -> Iterator[Rows]:
+    """Endless shuffled batches, in which some levels are masked as unknown."""
+    while True:
+        epoch = data.take(torch.randperm(len(data.y), device=data.y.device))
+        masked = torch.rand(epoch.table_rows.shape, device=data.y.device) < mask
+        epoch = epoch._replace(table_rows=torch.where(masked, unknown, epoch.table_rows))
+        parts = (tensor.tensor_split(math.ceil(len(data.y) / size)) for tensor in epoch)
+        yield from map(Rows._make, zip(*parts, strict=True))
+
+
+def _outputs(
+    weights: network.Weights, x: torch.Tensor, rows: torch.Tensor, mlp: MLP
+) -> torch.Tensor:
+    batches = zip(x.split(PREDICTION_BATCH), rows.split(PREDICTION_BATCH), strict=True)
+    return torch.cat([network.forward(weights, *b, mlp.widths is not None) for b in batches])
+
+
+def _step(mlp: MLP, optimiser: Optimiser, batch: Rows, sparse: bool, rate: float) -> None:
+    touched, rows = None, batch.table_rows
+    if sparse:
+        touched, rows = torch.unique(rows, return_inverse=True)
+    leaves = optimiser.leaves(touched)
+    outputs = network.forward(leaves, batch.x, rows, mlp.widths is not None, mlp.dropout)
+    network.loss(outputs, batch.y, batch.weight).backward()
+    optimiser.step(leaves, touched, rate)
+
+
+def _rounds(mlp: MLP, data: Rows, starts: np.ndarray, useful: list[bool]) -> Iterator[Optimiser]:
+    """Train, and yield after each of `CHECKS` equal rounds."""
+    n_outputs = max(mlp.n_classes, 1)
+    rng = np.random.default_rng(mlp.seed)
+    state = network.initial(data.x.shape[1], starts[-1], mlp.widths, mlp.hidden, n_outputs, rng)
+    weights = {name: torch.from_numpy(values).to(mlp.device) for name, values in state.items()}
+    optimiser = Optimiser(weights, mlp.weight_decay, mlp.table_decay)
+    large = state["table"].size > SPARSE_ABOVE
+    sparse = bool(useful) and (mlp.gradients == "sparse" or (mlp.gradients == "auto" and large))
+
+    size = min(mlp.batch_size, max(32, len(data.y) // 16))
+    steps = np.clip(mlp.epochs * math.ceil(len(data.y) / size), mlp.min_steps, mlp.max_steps)
+    per_round = math.ceil(steps / CHECKS)
+    mask = torch.tensor([mlp.mask if keep else 1.0 for keep in useful], device=mlp.device)
+    batches = _batches(data, size, torch.tensor(starts[:-1], device=mlp.device), mask)
+    # Averaging touches the whole table, so a large one is averaged less often.
+    every, total = per_round if sparse else max(1, per_round // 8), per_round * CHECKS
+    for step in range(1, total + 1):
+        rate = mlp.learning_rate * min(step / per_round, 1, 2 * (1 - (step - 1) / total))
+        _step(mlp, optimiser, next(batches), sparse, rate)
+        if step % every == 0 or step % per_round == 0:
+            optimiser.fold_in(min(1.0, every / max(mlp.averaging * step, 1)))
+        if step % per_round == 0:
+            yield optimiser
+
+
+def train(
+    mlp: MLP, X: Design, target: Target, useful: list[bool], rounds: int | None
+) -> tuple[dict[str, np.ndarray], int, list[float]]:
+    """The weights, the rounds that they were trained for, and the holdout's loss per round."""
+    torch.set_num_threads(mlp.threads)
+    torch.set_flush_denormal(True)  # Adam's moments for idle rows decay into slow subnormals
+    torch.manual_seed(mlp.seed)
+    starts, data, held = _unknown_rows(X), _tensors(X, target, mlp.device), None
+    holdout = target.holdout if mlp.patience and not rounds else None
+    if holdout is not None and holdout.sum() >= SMALLEST_HOLDOUT:
+        parts = (torch.from_numpy(np.flatnonzero(m)).to(mlp.device) for m in (~holdout, holdout))
+        data, held = map(data.take, parts)
+
+    history: list[float] = []
+    for done, optimiser in enumerate(_rounds(mlp, data, starts, useful), 1):
+        if held is not None:
+            outputs = _outputs(optimiser.average, held.x, held.table_rows, mlp)
+            history.append(float(network.loss(outputs, held.y, held.weight)))
+        best = int(np.argmin(history)) + 1 if history else rounds or CHECKS
+        if done == best:
+            state = {name: w.cpu().numpy().copy() for name, w in optimiser.average.items()}
+        if done >= best + (mlp.patience or 0) * bool(history):
+            break
+    torch.set_flush_denormal(False)
+    for start, end, keep in zip(starts, starts[1:], useful, strict=False):
+        if not keep:
+            state["table"][start:end] = state["table"][start]
+    return state, best, history
+
+
+def predict(mlp: MLP, X: Design) -> np.ndarray:
+    torch.set_num_threads(mlp.threads)
+    weights = {name: torch.from_numpy(values) for name, values in mlp.state.items()}
+    outputs = _outputs(weights, torch.from_numpy(X.numeric), _table_rows(X), mlp).double()
+    return (outputs.softmax(dim=1) if mlp.n_classes else outputs[:, 0]).numpy()

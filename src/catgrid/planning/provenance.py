@@ -1,0 +1,36 @@
+"""What produced a result: the commit, the packages and the machine."""
+
+import json
+import os
+import platform
+import re
+import subprocess
+from importlib import metadata
+from pathlib import Path
+
+from catgrid.planning.request import HOME
+
+
+def commit() -> str:
+    if (HOME / ".git").exists():
+        try:
+            describe = ["git", "describe", "--always", "--dirty", "--abbrev=40", "--exclude=*"]
+            found = subprocess.run(describe, cwd=HOME, capture_output=True, text=True)
+            return found.stdout.strip() or "unknown"
+        except FileNotFoundError:
+            return "unknown"
+    origin = json.loads(metadata.distribution("catgrid").read_text("direct_url.json") or "{}")
+    return origin.get("vcs_info", {}).get("commit_id", "unknown")
+
+
+def packages() -> dict[str, str]:
+    needs = [line for line in metadata.requires("catgrid") or () if "extra ==" not in line]
+    names = ["catgrid", *(re.split(r"[^\w.-]", line)[0] for line in needs)]
+    return {"python": platform.python_version()} | {name: metadata.version(name) for name in names}
+
+
+def hardware() -> str:
+    info = Path("/proc/cpuinfo")
+    named = re.search(r"model name\s*: (.*)", info.read_text()) if info.exists() else None
+    processor = named[1] if named else platform.processor()
+    return f"{processor}, {os.cpu_count()} cores, {platform.system()} {platform.machine()}"
