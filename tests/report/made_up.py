@@ -28,7 +28,8 @@ def table(rows=300, classes=(), levels=tuple("abcdefgh"), column="shop", synthet
     features = pd.DataFrame({"size": rng.random(rows, dtype="float32")})
     if levels:
         odds = 1 / np.arange(1, len(levels) + 1) ** 2
-        features[column] = pd.Categorical(rng.choice(levels, rows, p=odds / odds.sum()), levels)
+        drawn = [*levels, *rng.choice(levels, rows, p=odds / odds.sum())][:rows]
+        features[column] = pd.Categorical(drawn, levels)
     y = np.arange(rows) % len(classes) if classes else rng.lognormal(3, 0.2, rows)
     metric = "logloss" if classes else "rmse"
     about = About("sales.csv", "price", metric, list(classes), synthetic)
@@ -138,3 +139,56 @@ def results(folder, *tasks, kind="grid", **extras):
     provenance = {"commit": "abc123", "packages": {"numpy": "2"}}
     by_name = {made.name: made for made in tasks or [task()]}
     return Results("test", folder, config, "catgrid run", provenance, by_name, **extras)
+
+
+def full_task(name="level", synthetic=False):
+    """A county task with everything that a grid report can show."""
+    made = task(name, counties(synthetic=synthetic))
+    states = [f"S{k}" for k in range(30)]
+    levels = {"state": states, "division": list("ABCDEFGHI"), "region": list("NESW")}
+    made.embeddings = embeddings(levels, ("trained", "untrained", "no_migration"))
+    migration, price = np.random.default_rng(1).normal(size=(2, len(states)))
+    facts = {"column": "state", "level": states, "migration": migration, "price": price}
+    made.migration = pd.DataFrame(facts)
+    rises = {"county": 0.2, "state": 0.05, "gdp": 0.0001, "Zillow": 0.3, "BEA": 0.0001}
+    made.importance = pd.DataFrame(
+        {"kind": "column" if name.islower() else "source", "name": name, "increase": v, "sd": 0.002}
+        for name, v in rises.items()
+    )
+    made.outlook = made.data.rows[made.data.rows["y"].isna()].assign(
+        prediction=lambda rows: 2e5 + 50.0 * rows["row"]
+    )
+    return made
+
+
+def trees(noises, name="level"):
+    """From each ensemble's noise for CART and for the oblivious tree."""
+    grid = {
+        ("one_hot", f"{shape}_{ensemble}"): (noise, seconds)
+        for ensemble, pair in noises.items()
+        for shape, noise, seconds in zip(("cart", "oblivious"), pair, (2.0, 1.0), strict=True)
+    }
+    made = task(name, counties(), grid)
+    for k, run in enumerate(made.records):
+        shape, ensemble = run.model.split("_")
+        pace = 0.02 if shape == "cart" else 0.01
+        curve = [
+            {"trees": n, "fit_s": n * pace, "error": 0.1 + 1 / n}
+            for n in ([1] if ensemble == "single" else [1, 10, 50, 100])
+        ]
+        config = {"model": {"shape": shape, "ensemble": ensemble, "depth": 6}}
+        made.records[k] = replace(run, config=config, curve=curve)
+    return made
+
+
+def growing(one_hot_noise):
+    """A synthetic task for each number of levels. The embedding's noise is always 0.1."""
+    return [
+        task(
+            f"levels_{count}",
+            table(4000, levels=[f"l{k}" for k in range(count)], synthetic=True),
+            {("one_hot", "mlp"): (noise, count / 10), ("embedding", "mlp"): (0.1, 2.0)},
+            series="generated",
+        )
+        for count, noise in one_hot_noise.items()
+    ]

@@ -99,7 +99,12 @@ class Series:
 
 
 @dataclass
-class Chart(Exhibit):
+class Figure(Exhibit):
+    """An exhibit that is only drawn."""
+
+
+@dataclass
+class Chart(Figure):
     x: Axis
     y: Axis
     series: list[Series]
@@ -109,7 +114,7 @@ class Chart(Exhibit):
 
 
 @dataclass
-class Map(Exhibit):
+class Map(Figure):
     values: pd.Series  # by FIPS code
     write: Format
     shapes: dict[str, pd.DataFrame]
@@ -127,6 +132,11 @@ Block = str | Exhibit | Command
 class Section:
     title: str
     blocks: list[Block]
+
+    def arranged(self) -> Section:
+        """With its text first, then its figures side by side, then its tables."""
+        order = (str, Chart, Map, Table)
+        return Section(self.title, sorted(self.blocks, key=lambda b: order.index(type(b))))
 
 
 @dataclass

@@ -65,13 +65,13 @@ def table_csv(table: Table) -> str:
                 flat |= {name: value.value, f"{name} low": value.low, f"{name} high": value.high}
             else:
                 flat[name] = value
-        rows.append(flat | ({"synthetic": True} if table.synthetic else {}))
-    return csv(pd.DataFrame(rows))
+        rows.append(flat)
+    return csv(pd.DataFrame(rows), table.synthetic)
 
 
-def csv(frame: pd.DataFrame) -> str:
+def csv(frame: pd.DataFrame, synthetic: bool = False) -> str:
     """Text that would be run as a formula gets the leading apostrophe that spreadsheets know."""
-    safe = frame.copy(deep=False)
+    safe = frame.assign(synthetic=True) if synthetic else frame.copy(deep=False)
     for name in frame.select_dtypes(exclude=["number", "bool"]):
         safe[name] = frame[name].map(_inert)
     return safe.rename(columns=_inert).to_csv(index=False, lineterminator="\n")

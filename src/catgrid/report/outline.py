@@ -5,15 +5,30 @@ from collections import Counter
 
 from catgrid.experiment.results import Results
 from catgrid.report import wording
-from catgrid.report.document import SYNTHETIC, Answer, Chapter, Document
+from catgrid.report.document import SYNTHETIC, Answer, Chapter, Document, Figure, Section
 from catgrid.report.scores import Scores
-from catgrid.report.sections import about, breakdown, costs, grid
+from catgrid.report.sections import (
+    ablation,
+    about,
+    breakdown,
+    cardinality,
+    costs,
+    embeddings,
+    grid,
+    importance,
+    many_tables,
+    outlook,
+    trees,
+)
 from catgrid.report.sections.answer import answer
+
+Body = tuple[list[Answer], list[Chapter]]
 
 
 def outline(results: Results, tasks: list[Scores]) -> Document:
     wanted = results.config.get("report") or {}
-    answers, chapters = _grid(results, tasks)
+    answers, chapters = KINDS[wanted.get("kind", "grid")](results, tasks)
+    answers = answers or [answer(scores, scores.label) for scores in tasks]
     chapters += [about.unfinished(results), about.about(results)]
     chapters = [chapter for chapter in chapters if chapter.sections]
     statuses = Counter(record.status for record in results.records)
@@ -29,7 +44,7 @@ def outline(results: Results, tasks: list[Scores]) -> Document:
     )
 
 
-def _grid(results: Results, tasks: list[Scores]) -> tuple[list[Answer], list[Chapter]]:
+def _grid(results: Results, tasks: list[Scores]) -> Body:
     answers = [answer(scores, scores.label if len(tasks) > 1 else "") for scores in tasks]
     chapters = []
     for scores in tasks:
@@ -39,10 +54,53 @@ def _grid(results: Results, tasks: list[Scores]) -> tuple[list[Answer], list[Cha
             grid.leaks(scores),
             costs.costs(scores),
             breakdown.breakdown(scores, results.shapes),
+            importance.importance(scores),
+            embeddings.embeddings(scores.task),
+            outlook.outlook(scores, results.shapes),
         ]
         title = scores.label if len(tasks) > 1 else "Evidence"
         chapters.append(Chapter(title, sections, scores.task.name, scores.synthetic))
     return answers, chapters
+
+
+def _trees(results: Results, tasks: list[Scores]) -> Body:
+    answers = [trees.verdict(scores) or answer(scores, scores.label) for scores in tasks]
+    return answers, [Chapter(s.label, trees.sections(s), s.task.name, s.synthetic) for s in tasks]
+
+
+def _cardinality(results: Results, tasks: list[Scores]) -> Body:
+    families = cardinality.families(tasks).items()
+    encodings = list(dict.fromkeys(record.encoding for record in results.records))
+    answers = [found for family in families if (found := cardinality.verdict(*family))]
+    return answers, [cardinality.chapter(*family, encodings) for family in families]
+
+
+def _tables(results: Results, tasks: list[Scores]) -> Body:
+    found, chapter = many_tables.overview(tasks)
+    return [found], [chapter, *map(_in_brief, tasks)]
+
+
+def _ablation(results: Results, tasks: list[Scores]) -> Body:
+    found = [ablation.ablation(*series) for series in ablation.series(tasks).items()]
+    chapter = Chapter("What each step gave", [section for _, section in found])
+    return [answer for answer, _ in found], [chapter, *map(_in_brief, tasks)]
+
+
+def _in_brief(scores: Scores) -> Chapter:
+    found = answer(scores)
+    summary = Section("", [" ".join([found.headline, *found.sentences])])
+    sections = [summary, grid.errors(scores), grid.tuning(scores), grid.leaks(scores)]
+    title = ": ".join(filter(None, [scores.task.config.get("series"), scores.label]))
+    return Chapter(title, sections, scores.task.name, scores.synthetic, folded=True)
+
+
+KINDS = {
+    "grid": _grid,
+    "trees": _trees,
+    "cardinality": _cardinality,
+    "tables": _tables,
+    "ablation": _ablation,
+}
 
 
 def _warning(tasks: list[Scores]) -> str:
@@ -53,16 +111,22 @@ def _warning(tasks: list[Scores]) -> str:
     return f"{SYNTHETIC}: {which} come from generated rows, and say nothing about real ones."
 
 
-def file_name(*words: str) -> str:
-    """A name that is safe in any path or link, whatever the words hold."""
-    return re.sub(r"[^a-z0-9]+", "_", " ".join(words).lower()).strip("_")[:100]
+class FileNames:
+    """Hands out names that are safe in any path or link and differ, whatever the words hold."""
+
+    def __init__(self) -> None:
+        self.taken: Counter[str] = Counter()
+
+    def __call__(self, *words: str) -> str:
+        name = re.sub(r"[^a-z0-9]+", "_", " ".join(words).lower()).strip("_")[:100] or "_"
+        self.taken[name] += 1
+        return name if self.taken[name] == 1 else f"{name}-{self.taken[name]}"
 
 
 def _name_exhibits(chapters: list[Chapter], synthetic: bool) -> None:
-    taken: Counter[tuple[type, str]] = Counter()
+    tables, figures = FileNames(), FileNames()
     for chapter in chapters:
         for exhibit in chapter.exhibits:
-            name = file_name(chapter.prefix, exhibit.name)
-            taken[key := (type(exhibit), name)] += 1
-            exhibit.name = name if taken[key] == 1 else f"{name}-{taken[key]}"
+            names = figures if isinstance(exhibit, Figure) else tables
+            exhibit.name = names(chapter.prefix, exhibit.name)
             exhibit.synthetic |= synthetic or chapter.synthetic

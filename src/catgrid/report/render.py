@@ -1,17 +1,22 @@
 """Writes an experiment's tables, figures and report."""
 
+from collections.abc import Callable
 from pathlib import Path
 
 from catgrid.experiment.results import Results
 from catgrid.files import read_json, write_json, write_text
 from catgrid.report import markup, runs
-from catgrid.report.document import Document, Table
-from catgrid.report.outline import outline
+from catgrid.report.document import Chart, Document, HeatMap, Map, Table
+from catgrid.report.figures import charts, heat, maps
+from catgrid.report.outline import FileNames, outline
 from catgrid.report.predictions import write_predictions
 from catgrid.report.scores import Scores
+from catgrid.report.sections import embeddings, outlook
+from catgrid.report.templating import fill
 
 MANIFEST = ".report.json"
 FORMAT = 1
+DRAW: dict[type, Callable[..., str]] = {Chart: charts.draw, HeatMap: heat.draw, Map: maps.draw}
 
 
 def render(results: Results) -> str:
@@ -28,22 +33,28 @@ def render(results: Results) -> str:
 
 
 def _document_files(document: Document) -> dict[str, str]:
-    files = {"comparison.md": markup.markdown(document)}
-    for chapter in document.chapters:
-        for exhibit in chapter.exhibits:
-            if isinstance(exhibit, Table):
-                files[f"tables/{exhibit.name}.md"] = markup.table_markdown(exhibit) + "\n"
-                files[f"tables/{exhibit.name}.tex"] = markup.table_latex(exhibit)
-                files[f"tables/{exhibit.name}.csv"] = markup.table_csv(exhibit)
-    return files
+    exhibits = [exhibit for chapter in document.chapters for exhibit in chapter.exhibits]
+    figures = {e.name: DRAW[type(e)](e) for e in exhibits if type(e) in DRAW}
+    files = {f"figures/{name}.svg": svg for name, svg in figures.items()}
+    for table in exhibits:
+        if isinstance(table, Table):
+            files[f"tables/{table.name}.md"] = markup.table_markdown(table) + "\n"
+            files[f"tables/{table.name}.tex"] = markup.table_latex(table)
+            files[f"tables/{table.name}.csv"] = markup.table_csv(table)
+    page = fill("report.html", document=document, figures=figures, shades=heat.shades)
+    return files | {"comparison.md": markup.markdown(document), "report.html": page}
 
 
 def _data_files(results: Results, tasks: list[Scores]) -> dict[str, str]:
-    files = {}
-    if results.coverage is not None:
-        label = {"synthetic": True} if all(task.synthetic for task in tasks) else {}
-        files["coverage.csv"] = markup.csv(results.coverage.assign(**label))
-    return files
+    frames = {"coverage.csv": (results.coverage, all(scores.synthetic for scores in tasks))}
+    names = FileNames()
+    for scores in tasks:
+        if (forecasts := outlook.forecasts(scores)) is not None:
+            frames.setdefault("outlook.csv", (forecasts, scores.synthetic))
+        for column, (first, *_) in embeddings.learned(scores.task, "trained").items():
+            name = f"embeddings/{names(scores.task.name, column)}.csv"
+            frames[name] = (embeddings.exported(first), scores.synthetic)
+    return {name: markup.csv(*found) for name, found in frames.items() if found[0] is not None}
 
 
 def _replace(folder: Path, files: dict[str, str]) -> None:

@@ -28,6 +28,14 @@ def whole(value: float) -> str:
     return fixed(value, 0)
 
 
+def compact(value: float) -> str:
+    """For an axis: no trailing zeros, and a letter for thousands and millions."""
+    for letter, count in (("M", 1e6), ("k", 1e3)):
+        if count <= abs(value) < 1e10:
+            return compact(value / count) + letter
+    return f"{value:z.4g}".replace("-", "−")
+
+
 def percent(value: float, decimals: int = 1) -> str:
     return fixed(100 * value, decimals) + "%"
 
@@ -38,6 +46,10 @@ def signed(write: Format) -> Format:
 
 def p_value(value: float) -> str:
     return "<0.001" if value < 0.001 else fixed(value, 3)
+
+
+def p_is(value: float) -> str:
+    return "p < 0.001" if value < 0.001 else f"p = {p_value(value)}"
 
 
 def seconds(value: float) -> str:
@@ -90,7 +102,8 @@ def counted(count: int, noun: str) -> str:
 
 def printable(text: object) -> str:
     """One line with no control characters, which XML refuses and terminals obey."""
-    return "".join(c if c.isprintable() else " " for c in str(text))
+    line = str(text)
+    return line if line.isprintable() else "".join(c if c.isprintable() else " " for c in line)
 
 
 def shortened(text: str, most: int) -> str:
@@ -101,10 +114,11 @@ def shortened(text: str, most: int) -> str:
 class Metric:
     name: str
     write: Format
+    tick: Format = compact
 
 
 METRICS = {
-    "rmspe": Metric("RMSPE", lambda value: percent(value, 2)),
+    "rmspe": Metric("RMSPE", lambda value: percent(value, 2), lambda v: compact(100 * v) + "%"),
     "rmse": Metric("RMSE", lambda value: number(value, 4)),
     "logloss": Metric("log loss", lambda value: fixed(value, 4)),
 }

@@ -97,7 +97,7 @@ def _coverage(coverage: pd.DataFrame | None) -> list[Block]:
 
 
 def _flat(facts: dict[str, Any], prefix: str = "") -> dict[str, str]:
-    found = {}
+    found: dict[str, str] = {}
     for name, value in facts.items():
         if isinstance(value, dict):
             found |= _flat(value, f"{prefix}{name}: ")

@@ -16,9 +16,7 @@ def breakdown(scores: Scores, shapes: dict[str, pd.DataFrame]) -> Section:
     if CHOICES not in scores.runs:
         return Section("", [])
     blocks = [*_by_frequency(scores), *_by_fold(scores), *_by_county(scores, shapes)]
-    order = (str, Chart, Map, Table)
-    blocks.sort(key=lambda block: order.index(type(block)))
-    return Section("Where the error falls", blocks)
+    return Section("Where the error falls", blocks).arranged()
 
 
 def _lines(
@@ -86,12 +84,12 @@ def _by_frequency(scores: Scores) -> list[Block]:
     if sizes[0] == len(band):
         sentence = f"No test row’s level of “{column}” was seen in training."
     elif sizes[0]:
-        for row, cell in zip(rows, cells, strict=True):
-            row["all seen"] = scores.errors_by(cell, np.minimum(band, 1))[1]
+        seen = {cell: scores.errors_by(cell, np.minimum(band, 1))[1] for cell in cells}
+        rows = [row | {"all seen": seen[cell]} for row, cell in zip(rows, cells, strict=True)]
         sentence = (
-            f"A level of “{column}” that training never saw is in {sizes[0]:,} of {len(band):,} test "
-            f"rows. The chosen cells score {write(errors[CHOICES][0])} on those, and "
-            f"{write(rows[0]['all seen'])} on the rest."
+            f"In {sizes[0]:,} of {len(band):,} test rows, “{column}” has a level that training "
+            f"never saw. The chosen cells score {write(errors[CHOICES][0])} on those, and "
+            f"{write(seen[CHOICES])} on the rest."
         )
     if len(names) == 1:
         return [sentence]

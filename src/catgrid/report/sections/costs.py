@@ -54,7 +54,8 @@ def _chart(scores: Scores, name: str, x: Axis, points: dict[Cell, tuple[float, f
     models = list(dict.fromkeys(cell.model for cell in scores.cells))
     encodings = list(dict.fromkeys(cell.encoding for cell in scores.cells))
     front = pareto_front(points)
-    series = [Series("", *np.transpose([points[cell] for cell in front]), style="front")]
+    cheap, good = np.transpose([points[cell] for cell in front])
+    series = [Series("", cheap, good, "front")]
     series += [
         Series("", [cost], [error], "points", models.index(c.model), encodings.index(c.encoding))
         for c, (cost, error) in points.items()
@@ -77,5 +78,5 @@ def _chart(scores: Scores, name: str, x: Axis, points: dict[Cell, tuple[float, f
 
 def error_axis(scores: Scores, errors: list[float]) -> Axis:
     """Logarithmic where a poor cell would otherwise squeeze the good ones together."""
-    write = (lambda value: f"{100 * value:.4g}%") if scores.task.metric == "rmspe" else None
-    return Axis(f"Test {scores.metric.name}", write, log=0 < 2 * min(errors) < max(errors))
+    log = 0 < 2 * min(errors) < max(errors)
+    return Axis(f"Test {scores.metric.name}", scores.metric.tick, log)

@@ -1,0 +1,1 @@
+"""Draws a document’s exhibits as SVG."""

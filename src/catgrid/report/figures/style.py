@@ -1,0 +1,31 @@
+"""Colours and text measures that all figures share."""
+
+import textwrap
+
+INK, MUTED, RULE = "#1b2430", "#566170", "#e2e6eb"
+# Okabe and Ito's colours, then three of Tol's: distinct under the common kinds of colour blindness.
+COLOURS = [
+    *("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000"),
+    *("#332288", "#882255", "#999933"),
+]
+# One hue each, so that lightness alone carries the order.
+BLUES = ["#f3f7fb", "#deebf6", "#c0d9ee", "#9ac2e3", "#2f76b3", "#1a5a96", "#0d3f73"]
+FIRST_DARK_BLUE = 4
+ORANGES = ["#feeacf", "#fdc88c", "#fb9a4b", "#e56b17", "#b04706", "#6f2604"]
+
+
+def text_width(text: str, size: float) -> float:
+    """A generous guess: an SVG's text is set in whichever sans-serif font its reader has."""
+    return size * sum(_character_width(character) for character in text)
+
+
+def _character_width(character: str) -> float:
+    if character in " .,:;'’|()ijlftrI-":
+        return 0.37
+    if character in "mwMW%@…" or character > "\u2e7f":
+        return 1.0
+    return 0.74 if character.isupper() or character in "×+−=<>" else 0.64
+
+
+def wrapped(text: str, width: float, size: float) -> list[str]:
+    return textwrap.wrap(text, int(width / (0.58 * size)))

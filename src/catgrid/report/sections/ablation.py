@@ -1,0 +1,66 @@
+"""What each added step gave."""
+
+from itertools import pairwise
+
+from catgrid.report import wording
+from catgrid.report.document import Answer, Section, Table
+from catgrid.report.scores import CHOICES, Scores
+from catgrid.report.stats import intervals
+from catgrid.report.stats.intervals import Estimate
+from catgrid.report.wording import listed, percent, signed
+
+
+def series(tasks: list[Scores]) -> dict[str, list[Scores]]:
+    """The steps that have a score, in order, by the task that they build up."""
+    found: dict[str, list[Scores]] = {}
+    for scores in tasks:
+        if CHOICES in scores.runs:
+            found.setdefault(scores.task.config.get("series", "all"), []).append(scores)
+    return found
+
+
+def _same_rows(first: Scores, second: Scores) -> bool:
+    names = [name for name in ("y", "group", "time") if name in first.rows and name in second.rows]
+    return all(first.rows[name].tolist() == second.rows[name].tolist() for name in names)
+
+
+def _changes(pairs: list[tuple[Scores, Scores]]) -> list[Estimate]:
+    """Each second step's error relative to the first's; on different rows, with no interval."""
+    if not all(_same_rows(*pair) for pair in pairs):
+        return [Estimate(b.errors[CHOICES].value / a.errors[CHOICES].value - 1) for a, b in pairs]
+    return intervals.joint(
+        [b.statistics[CHOICES].relative_to(a.statistics[CHOICES]) for a, b in pairs]
+    )
+
+
+def ablation(name: str, steps: list[Scores]) -> tuple[Answer, Section]:
+    first, last, metric = steps[0], steps[-1], steps[0].metric
+    *changes, total = _changes([*pairwise(steps), (first, last)])
+    rows = [
+        {
+            "Step": scores.label,
+            "Selected": scores.selected and scores.name(scores.selected),
+            "Validation": scores.mean(CHOICES, f"val_{scores.task.metric}"),
+            "Test": scores.errors[CHOICES],
+            "Change": change,
+        }
+        for scores, change in zip(steps, [None, *changes], strict=True)
+    ]
+    start, end = (metric.write(scores.errors[CHOICES].value) for scores in (first, last))
+    answer = Answer(name, f"The steps take test {metric.name} from {start} to {end}.")
+    answer.sentences.append(f"The last step’s error is {wording.versus(total)} than the first’s.")
+    for sign, words in ((-1, "Measurably helped"), (0, "No measurable effect"), (1, "Hurt")):
+        found = [
+            f"{scores.label} ({signed(percent)(change.value)})"
+            for scores, change in zip(steps[1:], changes, strict=True)
+            if change.sign == sign
+        ]
+        answer.sentences += [f"{words}: {listed(found, 10)}."] if found else []
+    formats = {"Validation": metric.write, "Test": metric.write, "Change": signed(percent)}
+    note = (
+        "Each step keeps those above it, so what it gives depends on the order. Changes are "
+        "relative to the step before and paired; their 95% intervals hold for all steps at once."
+    )
+    title = f"{name}: {metric.name} as steps are added"
+    table = Table(f"{name} ablation", title, rows, formats, note=note, synthetic=first.synthetic)
+    return answer, Section(name, [table])

@@ -1,0 +1,180 @@
+"""What the embeddings learned, how stable that is, and whether migration shows in it."""
+
+from dataclasses import dataclass
+from itertools import combinations
+
+import numpy as np
+import pandas as pd
+
+from catgrid.experiment.results import TaskResults
+from catgrid.report import wording
+from catgrid.report.document import Axis, Block, Chart, Section, Series, Table
+from catgrid.report.stats import geometry
+from catgrid.report.wording import Format, fixed, percent
+
+PLACES = ["state", "division", "region"]
+MOST_CHARTS = 12
+MOST_LABELS = 55
+MOST_LABELS_SMALL = 16
+NEIGHBOURS = 3
+FEWEST_TESTED = 6  # the test fits four coefficients
+MOST_TESTED = 100
+SIGNIFICANT = 0.05
+
+
+@dataclass(frozen=True)
+class Learned:
+    """One category's table from one fit, with the most frequent level first."""
+
+    levels: pd.Index
+    counts: np.ndarray
+    vectors: np.ndarray
+
+    def of(self, levels: pd.Index) -> np.ndarray:
+        return self.vectors[self.levels.get_indexer(levels)]
+
+
+def learned(task: TaskResults, variant: str) -> dict[str, list[Learned]]:
+    """Each category's tables, one for each seed."""
+    if task.embeddings is None:
+        return {}
+    found: dict[str, list[Learned]] = {}
+    rows = task.embeddings[task.embeddings["variant"] == variant]
+    for (column, _), table in rows.groupby(["column", "seed"], sort=False, observed=True):
+        table = table.sort_values("count", ascending=False, kind="stable")
+        levels = pd.Index(table["level"].astype(object).fillna("(missing)"))
+        vectors = np.stack(table["vector"].tolist()).astype(float)
+        found.setdefault(column, []).append(Learned(levels, table["count"].to_numpy(), vectors))
+    return found
+
+
+def exported(table: Learned) -> pd.DataFrame:
+    plane = geometry.components(table.vectors)[0]
+    names = ["pc1", "pc2", *(f"e{k}" for k in range(table.vectors.shape[1]))]
+    numbers = pd.DataFrame(np.hstack([plane, table.vectors]), columns=names, dtype="float32")
+    return pd.DataFrame({"level": table.levels, "count": table.counts}).join(numbers)
+
+
+def embeddings(task: TaskResults) -> Section:
+    trained = {c: fits for c, fits in learned(task, "trained").items() if len(fits[0].levels) > 2}
+    places = [column for column in PLACES if column in trained and "fips" in task.data.rows]
+    shown = (places or sorted(trained, key=lambda c: -len(trained[c][0].levels)))[:MOST_CHARTS]
+    if not shown:
+        return Section("", [])
+    blocks = [*_migration(task), *_stability(trained, learned(task, "untrained"))]
+    blocks += [_chart(column, trained[column][0], column == shown[0]) for column in shown]
+    blocks += [_neighbours(column, trained[column][0]) for column in shown]
+    return Section("What the embeddings learned", blocks).arranged()
+
+
+def _chart(column: str, table: Learned, may_be_large: bool) -> Chart:
+    plane, shares = geometry.components(table.vectors)
+    large = may_be_large and len(plane) > MOST_LABELS_SMALL
+    plane = plane[: MOST_LABELS if large else MOST_LABELS_SMALL]
+    x, y = (Axis(f"Component {k} ({percent(s, 0)})") for k, s in enumerate(shares, 1))
+    title = f"Embedding of “{wording.shortened(column, 40)}”"
+    if len(plane) < len(table.levels):
+        title += f": the {len(plane)} most frequent of {len(table.levels):,} levels"
+    labels = [(a, b, level) for (a, b), level in zip(plane, table.levels, strict=False)]
+    return Chart(f"embedding {column}", title, x, y, [Series("", *plane.T)], labels, large=large)
+
+
+def _neighbours(column: str, table: Learned) -> Table:
+    rows = [
+        {"Level": level, "Rows": table.counts[k]}
+        | {
+            f"Nearest {rank}": table.levels[other]
+            for rank, other in enumerate(geometry.neighbours(table.vectors, k, NEIGHBOURS), 1)
+        }
+        for k, level in enumerate(table.levels[:MOST_LABELS])
+    ]
+    title = f"Nearest neighbours in “{column}”"
+    return Table(f"neighbours {column}", title, rows, {"Rows": wording.whole}, folded=True)
+
+
+def _agreement(fits: list[Learned]) -> float:
+    found = [
+        geometry.agreement(first.of(shared), second.of(shared))
+        for first, second in combinations(fits, 2)
+        if len(shared := first.levels.intersection(second.levels))
+    ]
+    return float(np.mean(found)) if found else np.nan
+
+
+def _stability(trained: dict[str, list[Learned]], fresh: dict[str, list[Learned]]) -> list[Block]:
+    rows = pd.DataFrame(
+        {
+            "Category": column,
+            "Levels": len(fits[0].levels),
+            "Trained": _agreement(fits),
+            "Untrained": _agreement(fresh.get(column, [])),
+        }
+        for column, fits in trained.items()
+    ).dropna(subset="Trained")
+    if rows.empty:
+        return ["With one seed, there is no telling how much of this geometry is chance."]
+    scores = (
+        f"{percent(row.Trained, 0)} for “{row.Category}”"
+        + (f" (untrained: {percent(row.Untrained, 0)})" if pd.notna(row.Untrained) else "")
+        for row in rows.sort_values("Levels", ascending=False).head(6).itertuples()
+    )
+    sentence = f"After alignment, two seeds’ tables agree by {wording.listed(scores, 6)}."
+    formats: dict[str, Format] = {"Levels": wording.whole, "Trained": percent, "Untrained": percent}
+    note = (
+        "The share of one seed’s table that another’s explains after Procrustes alignment. Any two "
+        "tables of few levels can be aligned well, so only the excess over untrained is learned."
+    )
+    title = "Agreement between seeds"
+    return [sentence, Table("stability", title, rows.to_dict("records"), formats, True, note=note)]
+
+
+def _migration_test(column: str, fits: list[Learned], facts: pd.DataFrame) -> dict | None:
+    facts = facts[facts["level"].isin(fits[0].levels)].dropna().set_index("level")
+    if not FEWEST_TESTED <= len(facts) <= MOST_TESTED or facts["migration"].nunique() < 2:
+        return None
+    planes = [geometry.components(f.vectors)[0][f.levels.get_indexer(facts.index)] for f in fits]
+    migration, price = facts["migration"].to_numpy(float), facts["price"].to_numpy(float)
+    first, second = geometry.partial_correlations(planes[0], migration, price)
+    share, chance, p_value = geometry.association(planes, migration, price)
+    row = {"Category": column, "Levels": len(facts), "r with 1": first, "r with 2": second}
+    return row | {"Explained": share, "By chance": chance, "p": p_value}
+
+
+def _migration(task: TaskResults) -> list[Block]:
+    if task.migration is None:
+        return []
+    rows = [
+        row
+        for column, fits in learned(task, "no_migration").items()
+        if (
+            row := _migration_test(column, fits, task.migration[task.migration["column"] == column])
+        )
+    ]
+    if not rows:
+        return []
+    for row, p_value in zip(rows, geometry.holm([row["p"] for row in rows]), strict=True):
+        row["p"] = p_value
+    found = wording.listed(row["Category"] for row in rows if row["p"] < SIGNIFICANT)
+    verdict = (
+        f"Migration does show in the embedding of {found}."
+        if found
+        else "The claim that these embeddings show migration does not hold here."
+    )
+    details = wording.listed(
+        f"{percent(row['Explained'], 0)} by {row['Category']} (chance gives "
+        f"{percent(row['By chance'], 0)}; {wording.p_is(row['p'])})"
+        for row in rows
+    )
+    sentence = (
+        f"{verdict} Beyond the price level, the first two components explain this much of net "
+        f"domestic migration: {details}."
+    )
+    formats: dict[str, Format] = {"Levels": wording.whole, "r with 1": fixed, "r with 2": fixed}
+    formats |= {"Explained": percent, "By chance": percent, "p": wording.p_value}
+    note = (
+        "From fits with no migration among their inputs. r is the first seed’s partial correlation "
+        "with a component; the share explained is the mean over seeds. p is from permutations, "
+        "with Holm’s correction. It takes places as independent, which favours finding a link."
+    )
+    title = "Embeddings against net domestic migration, controlling for price"
+    return [sentence, Table("migration", title, rows, formats, folded=True, note=note)]

@@ -1,0 +1,69 @@
+"""Which columns and sources the selected cell relies on."""
+
+import pandas as pd
+
+from catgrid.report import wording
+from catgrid.report.document import Axis, Block, Chart, Section, Series, Table
+from catgrid.report.scores import Scores
+
+MOST_SHOWN = 13
+# Smaller rises, relative to the error itself, are of no practical use however steady they are.
+NEGLIGIBLE = 0.005
+
+
+def importance(scores: Scores) -> Section:
+    found = scores.task.importance
+    if found is None or found.empty or scores.selected is None:
+        return Section("", [])
+    found = found.sort_values("increase", ascending=False, kind="stable")
+    kinds = {str(kind): rows for kind, rows in found.groupby("kind")}
+    if "source" in kinds and len(kinds["source"]) in (1, len(kinds.get("column", []))):
+        del kinds["source"]  # it would say nothing new
+    if not kinds:
+        return Section("", [])
+    write = wording.signed(scores.metric.write)
+    kind = "source" if "source" in kinds else "column"
+    blocks: list[Block] = [_sentence(scores, kind, kinds[kind])]
+    blocks += [_chart(scores, kind, rows.head(MOST_SHOWN)) for kind, rows in kinds.items()]
+    rows = [
+        {"Kind": row.kind, "Name": row.name, "Increase": row.increase, "SD": row.sd}
+        for part in kinds.values()
+        for row in part.itertuples()
+    ]
+    title = f"Rise in test {scores.metric.name} when a column or source is shuffled"
+    note = (
+        "Shuffling shows what this model leans on. Another fit might make up for a column with "
+        "those that resemble it. SD is the spread between shuffles."
+    )
+    formats = {"Increase": write, "SD": scores.metric.write}
+    blocks.append(Table("importance", title, rows, formats, folded=True, note=note))
+    return Section("What the model relies on", blocks)
+
+
+def _sentence(scores: Scores, kind: str, rows: pd.DataFrame) -> str:
+    assert scores.selected
+    floor = NEGLIGIBLE * scores.errors[scores.selected].value
+    matters = (rows["increase"] > floor) & ~(rows["increase"] <= 2 * rows["sd"])
+    write = wording.signed(scores.metric.write)
+    most = 12 if kind == "source" else 5
+    used = [f"{row.name} ({write(row.increase)})" for row in rows[matters].itertuples()]
+    lead = f"The test {scores.metric.name} of {scores.name(scores.selected)}"
+    if not used:
+        return f"{lead} does not rise noticeably when any one {kind} is shuffled."
+    sentence = f"{lead} rises when these are shuffled: {wording.listed(used, most)}."
+    if not matters.all():
+        sentence += (
+            f" It gains next to nothing from {wording.listed(rows['name'][~matters], most)}."
+        )
+    return sentence
+
+
+def _chart(scores: Scores, kind: str, rows: pd.DataFrame) -> Chart:
+    at = range(len(rows))
+    series = [
+        Series("", [0, 0], [-1, len(rows)], "reference"),
+        Series("", rows["increase"], at, x_margin=rows["sd"].fillna(0)),
+    ]
+    x = Axis(f"Rise in {scores.metric.name}", scores.metric.tick)
+    y = Axis("", names=list(rows["name"]))
+    return Chart(f"importance_by_{kind}", f"Importance by {kind}", x, y, series)

@@ -1,0 +1,210 @@
+"""What a tree's shape costs, alone and in an ensemble."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from catgrid.experiment.record import Cell
+from catgrid.report import wording
+from catgrid.report.document import (
+    Answer,
+    Axis,
+    Block,
+    Chart,
+    Fact,
+    HeatMap,
+    Section,
+    Series,
+    Table,
+)
+from catgrid.report.scores import Scores
+from catgrid.report.sections import costs, grid
+from catgrid.report.stats import intervals
+from catgrid.report.stats.intervals import Estimate
+from catgrid.report.wording import percent, signed, versus
+
+SHAPES = ["cart", "oblivious", "levelwise", "frugal"]
+ENSEMBLES = {"single": "single tree", "forest": "forest", "boosted": "boosted"}
+REMEDIES = {"forest": "Bagging", "boosted": "Boosting"}
+
+
+class Setting(NamedTuple):
+    """What is held equal while the shape varies."""
+
+    ensemble: str
+    depth: int | None
+    encoding: str
+
+    @property
+    def name(self) -> str:
+        depth = f"depth {self.depth}" if self.depth else "any depth"
+        return f"{ENSEMBLES[self.ensemble]}, {depth}"
+
+
+Settings = dict[Setting, dict[str, Cell]]
+
+
+def _settings(scores: Scores) -> Settings:
+    """The cells by setting and shape, under one encoding: the selected cell's."""
+    found: Settings = {}
+    for cell in filter(scores.is_fair, scores.cells):
+        model = scores.records[cell][0].config.get("model", {})
+        if "shape" in model:
+            setting = Setting(model["ensemble"], model.get("depth"), cell.encoding)
+            found.setdefault(setting, {})[model["shape"]] = cell
+    chosen = scores.selected and scores.selected.encoding
+    encoding = max((s.encoding for s in found), key=lambda name: name == chosen, default=None)
+    order = sorted(found, key=lambda s: (list(ENSEMBLES).index(s.ensemble), s.depth or np.inf))
+    return {setting: found[setting] for setting in order if setting.encoding == encoding}
+
+
+def handicaps(scores: Scores) -> dict[Setting, tuple[Estimate, Estimate | None]]:
+    """The oblivious tree's error relative to CART's, and how that differs from a single tree's.
+
+    An ensemble is set against the single tree that is nearest in depth.
+    """
+    gaps = {
+        setting: scores.change(cells["oblivious"], cells["cart"])
+        for setting, cells in _settings(scores).items()
+        if {"oblivious", "cart"} <= cells.keys()
+    }
+    singles = [setting for setting in gaps if setting.ensemble == "single"]
+    shifts = {
+        setting: gap - gaps[_nearest(singles, setting)]
+        for setting, gap in gaps.items()
+        if singles and setting not in singles
+    }
+    found = intervals.joint([*gaps.values(), *shifts.values()])
+    shifted = dict(zip(shifts, found[len(gaps) :], strict=True))
+    return {setting: (gap, shifted.get(setting)) for setting, gap in zip(gaps, found, strict=False)}
+
+
+def _nearest(singles: list[Setting], setting: Setting) -> Setting:
+    return min(singles, key=lambda single: abs((single.depth or 99) - (setting.depth or 99)))
+
+
+def _effect(gap: Estimate, shift: Estimate) -> str:
+    if gap.sign < 0:
+        return "reverses"
+    if gap.sign == 0:
+        return "erases" if shift.sign < 0 else "may erase"
+    return ("does not erase", "widens", "shrinks but does not erase")[shift.sign]
+
+
+def verdict(scores: Scores) -> Answer | None:
+    found = handicaps(scores)
+    singles = [setting for setting in found if setting.ensemble == "single"]
+    ensembles = {s: (gap, shift) for s, (gap, shift) in found.items() if shift is not None}
+    if not ensembles:
+        return None
+    alone = {setting: _nearest(singles, setting) for setting in ensembles}
+    clauses = [
+        f"{REMEDIES[setting.ensemble].lower()} {_effect(*effect)}"
+        for setting, effect in ensembles.items()
+        if found[alone[setting]][0].sign > 0
+    ]
+    headline = "A single oblivious tree has no measurable handicap here."
+    if clauses:
+        clauses[0] += " the oblivious tree’s handicap"
+        headline = "; ".join([clauses[0], *(f"{c} it" for c in clauses[1:])]).capitalize() + "."
+    answer = Answer(scores.label, headline)
+    for setting in dict.fromkeys([*alone.values(), *ensembles]):
+        gap, name = found[setting][0], setting.name.capitalize()
+        answer.sentences.append(f"{name}: the oblivious error is {versus(gap)} than CART’s.")
+        answer.facts.append(Fact(name, signed(percent)(gap.value), "oblivious against CART"))
+    if scores.selected:
+        error = wording.with_interval(scores.errors[scores.selected], scores.metric.write)
+        answer.sentences.append(
+            f"Validation chose {scores.name(scores.selected)}: test {scores.metric.name} {error}."
+        )
+    return answer
+
+
+def _by_shape(settings: Settings, value: Any) -> list[dict[str, Any]]:
+    return [
+        {"Setting": setting.name}
+        | {shape: value(cells[shape]) if shape in cells else None for shape in SHAPES}
+        for setting, cells in settings.items()
+    ]
+
+
+def sections(scores: Scores) -> list[Section]:
+    settings = _settings(scores)
+    if not settings:
+        return [grid.errors(scores)]
+    marks = grid.marks(scores)
+    heat = HeatMap(
+        "error",
+        f"{scores.label}: test {scores.metric.name} by tree shape at equal depth, lower is better",
+        _by_shape(settings, scores.errors.get),
+        dict.fromkeys(SHAPES, scores.metric.write),
+        marks={
+            (setting.name, shape): marks.get(cell, "")
+            for setting, cells in settings.items()
+            for shape, cell in cells.items()
+        },
+        note=grid.heat_map_note(scores),
+    )
+    rows = [
+        {"Setting": setting.name, "Oblivious against CART": gap, "Change from one tree": shift}
+        for setting, (gap, shift) in handicaps(scores).items()
+    ]
+    formats = dict.fromkeys(["Oblivious against CART", "Change from one tree"], signed(percent))
+    note = "Relative errors, paired. The 95% intervals hold for the whole table at once."
+    handicap = [Table("handicap", "The handicap", rows, formats, note=note)] if rows else []
+    cost: list[Block] = [
+        Table(
+            name, title, _by_shape(settings, value), dict.fromkeys(SHAPES, write), name == "memory"
+        )
+        for name, (title, value, write) in costs.measures(scores).items()
+    ]
+    return [
+        Section("At equal depth", [heat, *handicap, grid.ranking(scores)]),
+        Section("At equal tree count and fit time", _growth(scores, settings)).arranged(),
+        Section("Speed and size", cost),
+    ]
+
+
+def _curve(scores: Scores, cell: Cell) -> pd.DataFrame:
+    """Mean error and fit time by tree count. A run that stopped early stays as it ended."""
+    runs = [run for runs in scores.runs[cell].values() for run in runs]
+    curves = [pd.DataFrame(run.curve).groupby("trees").last() for run in runs if run.curve]
+    if len(curves) < len(runs):
+        return pd.DataFrame()
+    at = max(curves, key=lambda curve: curve.index[-1]).index
+    columns = {
+        name: np.mean([np.interp(at, curve.index, curve[name]) for curve in curves], axis=0)
+        for name in ("fit_s", "error")
+    }
+    return pd.DataFrame({"trees": at} | columns)
+
+
+def _growth(scores: Scores, settings: Settings) -> list[Block]:
+    blocks: list[Block] = []
+    rows = []
+    axes = {
+        "trees": (Axis("Trees", log=True), lambda count: wording.counted(int(count), "tree")),
+        "fit_s": (Axis("Time to fit", wording.seconds, log=True), wording.seconds),
+    }
+    for setting, cells in settings.items():
+        curves = {s: c for s, cell in cells.items() if len(c := _curve(scores, cell)) > 1}
+        for measure, (x, write) in axes.items() if curves else ():
+            budget = min(curve[measure].iloc[-1] for curve in curves.values())
+            rows.append(
+                {"Setting": setting.name, "Budget": write(budget)}
+                | {s: np.interp(budget, c[measure], c["error"], np.nan) for s, c in curves.items()}
+            )
+            series = [
+                Series(shape, curve[measure], curve["error"], "line", SHAPES.index(shape))
+                for shape, curve in curves.items()
+            ]
+            y = costs.error_axis(scores, [e for curve in curves.values() for e in curve["error"]])
+            title = f"Error against {x.label.lower()}: {setting.name}"
+            blocks.append(Chart(f"{setting.name} by {measure}", title, x, y, series))
+    if rows:
+        title = f"Test {scores.metric.name} on equal budgets"
+        note = "The largest budget that every shape reached, read off the curves."
+        formats = dict.fromkeys(SHAPES, scores.metric.write)
+        blocks.append(Table("equal_budgets", title, rows, formats, note=note))
+    return blocks

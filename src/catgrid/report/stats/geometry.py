@@ -1,0 +1,69 @@
+"""The shape of an embedding table, which has a row per level."""
+
+import numpy as np
+
+PERMUTATIONS = 4999
+
+
+def components(vectors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each level's first two principal components, and their shares of the variance."""
+    centred = vectors - vectors.mean(axis=0)
+    centred = np.pad(centred, [(0, 0), (0, max(0, 2 - centred.shape[1]))])
+    variances, directions = np.linalg.eigh(centred.T @ centred)
+    found = centred @ directions[:, :-3:-1]
+    signs = np.sign(found[np.abs(found).argmax(axis=0), [0, 1]])  # arbitrary, so fix them
+    return found * signs, variances[:-3:-1] / (variances.sum() or 1)
+
+
+def neighbours(vectors: np.ndarray, level: int, count: int) -> list[int]:
+    """The nearest other levels, in all dimensions."""
+    distances = np.square(vectors - vectors[level]).sum(axis=1)
+    nearest = np.argsort(distances, kind="stable")[: count + 1]
+    return [int(other) for other in nearest if other != level][:count]
+
+
+def agreement(first: np.ndarray, second: np.ndarray) -> float:
+    """The share of one table's variance that the other explains, once turned and scaled to fit."""
+    first, second = first - first.mean(axis=0), second - second.mean(axis=0)
+    scale = np.linalg.norm(first) * np.linalg.norm(second)
+    return float(np.linalg.norm(first.T @ second, "nuc") / scale) ** 2 if scale else np.nan
+
+
+def _basis(columns: np.ndarray) -> np.ndarray:
+    vectors, sizes, _ = np.linalg.svd(columns, full_matrices=False)
+    return vectors[:, sizes > 1e-9 * sizes[0]]
+
+
+def beyond(values: np.ndarray, control: np.ndarray) -> np.ndarray:
+    """What a straight line in the control leaves of each column."""
+    basis = _basis(np.column_stack([np.ones(len(control)), control - control.mean()]))
+    return values - basis @ (basis.T @ values)
+
+
+def partial_correlations(features: np.ndarray, y: np.ndarray, control: np.ndarray) -> np.ndarray:
+    features, y = beyond(features, control), beyond(y, control)
+    scale = np.linalg.norm(features, axis=0) * np.linalg.norm(y)
+    return y @ features / np.where(scale > 0, scale, np.nan)
+
+
+def association(
+    fits: list[np.ndarray], y: np.ndarray, control: np.ndarray
+) -> tuple[float, float, float]:
+    """How much of `y` the fits' components explain beyond the control, averaged over the fits.
+
+    Returns that partial R², its mean by chance, and a p-value from permuting what the control
+    leaves of `y` (Freedman and Lane, 1983).
+    """
+    rest = beyond(y, control)
+    shuffled = np.random.default_rng(0).permuted(np.tile(rest, (PERMUTATIONS, 1)), axis=1)
+    trials = beyond(np.vstack([rest, shuffled]).T, control)
+    explained = [np.square(_basis(beyond(fit, control)).T @ trials).sum(axis=0) for fit in fits]
+    shares = np.mean(explained, axis=0) / np.square(trials).sum(axis=0)
+    return float(shares[0]), float(shares[1:].mean()), float((shares >= shares[0] - 1e-12).mean())
+
+
+def holm(p_values: list[float]) -> np.ndarray:
+    """P-values that allow for there being several."""
+    order = np.argsort(p_values)
+    adjusted = np.maximum.accumulate(np.take(p_values, order) * np.arange(len(order), 0, -1))
+    return np.minimum(adjusted, 1)[np.argsort(order)]

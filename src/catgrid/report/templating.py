@@ -1,0 +1,29 @@
+"""The Jinja templates, in which every value is escaped."""
+
+from typing import Any
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+
+from catgrid.report.figures import style
+from catgrid.report.wording import printable
+
+
+def _clean(value: Any) -> Any:
+    return printable(value) if isinstance(value, str) and not isinstance(value, Markup) else value
+
+
+TEMPLATES = Environment(
+    loader=PackageLoader("catgrid.report"),
+    autoescape=True,
+    undefined=StrictUndefined,
+    finalize=_clean,
+    trim_blocks=True,
+    lstrip_blocks=True,
+    keep_trailing_newline=True,
+)
+TEMPLATES.tests["a"] = lambda value, kind: kind in [cls.__name__ for cls in type(value).__mro__]
+
+
+def fill(template: str, **values: Any) -> str:
+    return TEMPLATES.get_template(template).render(style=style, **values)
