@@ -80,13 +80,19 @@ def with_interval(estimate: Estimate, write: Format) -> str:
     return write(estimate.value) + (f" (95% interval {ends})" if ends else "")
 
 
-def versus(change: Estimate) -> str:
-    """A relative change in words that can stand before "than"."""
-    words = f"{percent(abs(change.value))} {'lower' if change.value < 0 else 'higher'}"
-    if change.value < 0:
-        change = Estimate(-change.value, -change.high, -change.low)
-    ends = interval(change, percent)
-    return words + (f" (95% interval {ends})" if ends else "")
+def versus(change: Estimate, other: str = "") -> str:
+    """A relative change in words: "3.0% lower than ... (95% interval 1.0% to 5.0%)"."""
+    words = _direction(change.value) + (f" than {other}" if other else "")
+    if math.isnan(change.low):
+        return words
+    if not change.sign:
+        return f"{words} (95% interval {_direction(change.low)} to {_direction(change.high)})"
+    near, far = sorted([abs(change.low), abs(change.high)])
+    return f"{words} (95% interval {percent(near)} to {percent(far)})"
+
+
+def _direction(change: float) -> str:
+    return f"{percent(abs(change))} {'lower' if change < 0 else 'higher'}"
 
 
 def listed(items: Iterable[str], most: int = 5) -> str:
@@ -115,6 +121,10 @@ class Metric:
     name: str
     write: Format
     tick: Format = compact
+
+    def gap(self, value: float) -> str:
+        """A difference between two errors, which must not pass for a relative change."""
+        return signed(self.write)(value).replace("%", " points")
 
 
 METRICS = {

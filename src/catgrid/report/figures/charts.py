@@ -20,8 +20,9 @@ from catgrid.report.document import Axis, Chart, Series
 from catgrid.report.figures import labels
 from catgrid.report.figures.style import COLOURS, INK, MUTED, RULE, text_width, wrapped
 
-FONT, LABEL_FONT, TITLE_FONT, LINE = 10, 9.5, 11, 14
+FONT, LABEL_FONT, TITLE_FONT, LINE = 11, 10, 12, 15
 LONGEST_LABEL = 30
+POINT_RADIUS = 3.5
 MARKERS = "os^DvPX<>p*h"
 STYLE = {
     "svg.fonttype": "none",
@@ -58,10 +59,10 @@ def draw(chart: Chart) -> str:
 
 
 def _figure(chart: Chart) -> Figure:
-    width, plot_height = (540, 400) if chart.large else (360, max(190, LINE * len(chart.y.names)))
+    width, plot_height = (620, 480) if chart.large else (360, 18 * len(chart.y.names) or 210)
     title = wrapped(wording.printable(chart.heading), width - 16, 1.1 * TITLE_FONT)
     key = _key_rows(chart.key or [s for s in chart.series if s.name], width - 16)
-    bottom = 42 + LINE * len(key)
+    bottom = 46 + LINE * len(key)
     height = bottom + plot_height + LINE * (len(title) + 1)
     figure = Figure((width / 72, height / 72), dpi=72)
     axes = figure.add_axes((0, 0, 1, 1))
@@ -75,7 +76,7 @@ def _figure(chart: Chart) -> Figure:
     axes.set_position(tuple(box / [width, height, width, height]))
     for number, line in enumerate(title):
         _write(figure, 8, height - LINE * (number + 0.8), line, size=TITLE_FONT, weight="bold")
-    _write(figure, left + box[2] / 2, bottom - 27, chart.x.label, ha="center", color=MUTED)
+    _write(figure, left + box[2] / 2, bottom - 29, chart.x.label, ha="center", color=MUTED)
     upright = {"ha": "center", "rotation": 90, "color": MUTED}
     _write(figure, 12, bottom + plot_height / 2, chart.y.label, **upright)
     _draw_key(figure, key)
@@ -129,7 +130,7 @@ def _ticks(scale: Scale, axis: Axis) -> list[str]:
         at, names = at[::step], [wording.shortened(name, 24) for name in axis.names[::step]]
     else:
         at = _round_values(low, high, axis.log)
-        names = [(axis.write or wording.compact)(value) for value in at]
+        names = [(axis.write or wording.compact)(value).replace(".0 ", " ") for value in at]
     scale.set_major_locator(FixedLocator(at))
     scale.set_major_formatter(FixedFormatter(names))
     scale.set_minor_locator(NullLocator())
@@ -176,7 +177,13 @@ def _draw_labels(figure: Figure, axes: Axes, chart: Chart) -> None:
     anchors = axes.transData.transform([label[:2] for label in chart.labels])
     sizes = np.array([(text_width(text, LABEL_FONT) + 2, 1.25 * LABEL_FONT) for text in texts])
     points = axes.transData.transform(np.vstack([line.get_xydata() for line in axes.lines]))
-    for number, box in labels.place(anchors, sizes, points, np.array(axes.bbox.extents)):
+    taken = [np.hstack([points - POINT_RADIUS, points + POINT_RADIUS])]
+    for line in axes.lines:
+        if line.get_linestyle() != "None":
+            path = axes.transData.transform(line.get_path().vertices)
+            pieces = np.sort([path[:-1], path[1:]], axis=0)
+            taken.append(np.hstack([pieces[0] - 1, pieces[1] + 1]))
+    for number, box in labels.place(anchors, sizes, np.vstack(taken), np.array(axes.bbox.extents)):
         anchor = anchors[number]
         nearest = np.clip(anchor, box[:2], box[2:])
         if np.linalg.norm(nearest - anchor) > labels.DISTANCES[0] + 1:

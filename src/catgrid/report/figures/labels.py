@@ -1,4 +1,4 @@
-"""Finds places for points' labels where they cover neither each other nor any point."""
+"""Finds places for points' labels where they cover neither each other nor anything drawn."""
 
 from collections.abc import Iterator
 
@@ -6,14 +6,12 @@ import numpy as np
 
 DISTANCES = (5, 11, 19, 29, 42)
 ANGLES = np.radians([0, 180, 90, 270, 35, 145, 325, 215, 65, 115, 295, 245])
-POINT_RADIUS = 3.5
 
 
 def place(
-    anchors: np.ndarray, sizes: np.ndarray, points: np.ndarray, bounds: np.ndarray
+    anchors: np.ndarray, sizes: np.ndarray, taken: np.ndarray, bounds: np.ndarray
 ) -> Iterator[tuple[int, np.ndarray]]:
     """Each label's number and box (left, bottom, right, top), unless there is no room for it."""
-    taken = np.hstack([points - POINT_RADIUS, points + POINT_RADIUS])
     directions = np.column_stack([np.cos(ANGLES), np.sin(ANGLES)])
     for number, (anchor, size) in enumerate(zip(anchors, sizes, strict=True)):
         clear = np.sign(directions.round(3)) * size / 2

@@ -9,7 +9,7 @@ from catgrid.report.figures.style import ORANGES, wrapped
 from catgrid.report.templating import fill
 
 WIDTH = 1600  # of the whole-number grid that outlines are rounded to
-LAST_STATE = "56"  # territories come after
+TERRITORIES = ["60", "66", "69", "72", "78"]
 # Central meridian and standard parallels, then the scale and the shift in Earth radii.
 MAINLAND = (-96, 29.5, 45.5, 1, 0, 0)
 INSETS = {"02": (-154, 55, 65, 0.35, -0.27, -0.19), "15": (-157, 8, 18, 1, -0.12, -0.33)}
@@ -32,10 +32,9 @@ def _project(outlines: pd.DataFrame) -> pd.DataFrame:
     lon, lat = outlines["x"].to_numpy(float), outlines["y"].to_numpy(float)
     points = albers(lon, lat, MAINLAND)
     for code, frame in INSETS.items():
-        # By place as well as by code, since generated counties borrow real states' codes.
-        there = (state == code).to_numpy() & (lon < -128)
+        there = (state == code).to_numpy()
         points[there] = albers(lon[there], lat[there], frame)
-    return outlines.assign(x=points[:, 0], y=points[:, 1])[state <= LAST_STATE]
+    return outlines.assign(x=points[:, 0], y=points[:, 1])[~state.isin(TERRITORIES)]
 
 
 def _path(outlines: pd.DataFrame) -> str:

@@ -48,7 +48,7 @@ def ablation(name: str, steps: list[Scores]) -> tuple[Answer, Section]:
     ]
     start, end = (metric.write(scores.errors[CHOICES].value) for scores in (first, last))
     answer = Answer(name, f"The steps take test {metric.name} from {start} to {end}.")
-    answer.sentences.append(f"The last step’s error is {wording.versus(total)} than the first’s.")
+    answer.sentences.append(f"The last step’s error is {wording.versus(total, 'the first’s')}.")
     for sign, words in ((-1, "Measurably helped"), (0, "No measurable effect"), (1, "Hurt")):
         found = [
             f"{scores.label} ({signed(percent)(change.value)})"

@@ -63,7 +63,9 @@ def _baseline(scores: Scores, baseline: Cell, found: Answer) -> None:
         found.sentences.append(f"The {which}, {baseline.model}, makes no error at all.")
         return
     verdict = {-1: "", 0: " The difference may be chance.", 1: " The baseline wins."}[change.sign]
-    sentence = f"That is {versus(change)} than the {which}, {baseline.model} ({score}).{verdict}"
+    sentence = (
+        f"That is {versus(change, f'the {score} of the {which}, {baseline.model}')}.{verdict}"
+    )
     ours = scores.by_fold(CHOICES, scores.task.metric)
     theirs = [scores.by_fold(cell, scores.task.metric) for cell in scores.baselines]
     lost = [fold for fold in scores.folds if any(other[fold] < ours[fold] for other in theirs)]
@@ -72,7 +74,7 @@ def _baseline(scores: Scores, baseline: Cell, found: Answer) -> None:
         sentence += f" A baseline did better in {noun} {listed(lost, len(lost))}."
     found.sentences.append(sentence)
     relative = wording.signed(wording.percent)(change.value)
-    found.facts.append(Fact(f"Error against the {which}", relative, f"{baseline.model}: {score}"))
+    found.facts.append(Fact("Against the baseline", relative, f"{baseline.model}: {score}"))
 
 
 def _rivals(scores: Scores, selected: Cell, found: Answer) -> None:
@@ -80,7 +82,7 @@ def _rivals(scores: Scores, selected: Cell, found: Answer) -> None:
     size = scores.mean(selected, "size_bytes")
     if not isnan(time):
         stored = "" if isnan(size) else f"{wording.size(size)} model"
-        found.facts.append(Fact("Time to encode and fit", seconds(time), stored))
+        found.facts.append(Fact("Time to fit", seconds(time), stored))
     others = [cell for cell in scores.gaps if cell in scores.cells]
     if not others:
         return

@@ -85,8 +85,8 @@ def verdict(family: str, steps: list[Step]) -> Answer | None:
     for model, found in duels.items():
         duel = turns[model] or found[-1]
         sentence = (
-            f"With {model} at {duel.levels:,} levels, its error is {wording.versus(duel.error)} "
-            f"than that of {duel.rival}, in {wording.number(duel.time, 2)} times the time."
+            f"With {model} at {duel.levels:,} levels, it takes {wording.number(duel.time, 2)} "
+            f"times as long as {duel.rival}, for an error {wording.versus(duel.error)}."
         )
         for sign, word in ((-1, "better"), (1, "worse")):
             at = [f"{d.levels:,}" for d in found if d.error.sign == sign and d is not duel]

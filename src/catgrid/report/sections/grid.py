@@ -143,7 +143,7 @@ def leaks(scores: Scores) -> Section:
         f"flatters the training error. The widest gap is in {scores.name(worst)}: "
         f"{write(train[worst])} on training rows and {write(scores.errors[worst].value)} on test."
     )
-    formats = {"Training": write, "Test": write, "Gap": signed(write)}
+    formats = {"Training": write, "Test": write, "Gap": scores.metric.gap}
     table = Table("leaks", f"Training and test {scores.metric.name}", rows, formats)
     return Section("Leaks", [sentence, table])
 

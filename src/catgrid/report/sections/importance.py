@@ -21,7 +21,6 @@ def importance(scores: Scores) -> Section:
         del kinds["source"]  # it would say nothing new
     if not kinds:
         return Section("", [])
-    write = wording.signed(scores.metric.write)
     kind = "source" if "source" in kinds else "column"
     blocks: list[Block] = [_sentence(scores, kind, kinds[kind])]
     blocks += [_chart(scores, kind, rows.head(MOST_SHOWN)) for kind, rows in kinds.items()]
@@ -35,7 +34,7 @@ def importance(scores: Scores) -> Section:
         "Shuffling shows what this model leans on. Another fit might make up for a column with "
         "those that resemble it. SD is the spread between shuffles."
     )
-    formats = {"Increase": write, "SD": scores.metric.write}
+    formats = {"Increase": scores.metric.gap, "SD": scores.metric.write}
     blocks.append(Table("importance", title, rows, formats, folded=True, note=note))
     return Section("What the model relies on", blocks)
 
@@ -44,9 +43,8 @@ def _sentence(scores: Scores, kind: str, rows: pd.DataFrame) -> str:
     assert scores.selected
     floor = NEGLIGIBLE * scores.errors[scores.selected].value
     matters = (rows["increase"] > floor) & ~(rows["increase"] <= 2 * rows["sd"])
-    write = wording.signed(scores.metric.write)
     most = 12 if kind == "source" else 5
-    used = [f"{row.name} ({write(row.increase)})" for row in rows[matters].itertuples()]
+    used = [f"{row.name} ({scores.metric.gap(row.increase)})" for row in rows[matters].itertuples()]
     lead = f"The test {scores.metric.name} of {scores.name(scores.selected)}"
     if not used:
         return f"{lead} does not rise noticeably when any one {kind} is shuffled."

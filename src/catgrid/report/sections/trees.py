@@ -111,7 +111,7 @@ def verdict(scores: Scores) -> Answer | None:
     answer = Answer(scores.label, headline)
     for setting in dict.fromkeys([*alone.values(), *ensembles]):
         gap, name = found[setting][0], setting.name.capitalize()
-        answer.sentences.append(f"{name}: the oblivious error is {versus(gap)} than CART’s.")
+        answer.sentences.append(f"{name}: the oblivious error is {versus(gap, 'CART’s')}.")
         answer.facts.append(Fact(name, signed(percent)(gap.value), "oblivious against CART"))
     if scores.selected:
         error = wording.with_interval(scores.errors[scores.selected], scores.metric.write)

@@ -18,7 +18,7 @@ LEVEL = 0.95
 RESAMPLES = 2000
 FEWEST_UNITS = 5
 MOST_UNITS = 1000
-TIME_BLOCKS = 20
+TIME_BLOCKS = 30
 
 
 class Estimate(NamedTuple):
@@ -83,7 +83,10 @@ def linearise(folds: Sequence[tuple[np.ndarray, Sequence[np.ndarray]]], root: bo
                 part = (share * error + part / error) / 2
             parts += part / len(seeds)
     value = parts.sum() / len(folds)
-    return Statistic(float(value), (parts - value * shares) / len(folds))
+    # A large unit pulls the mean towards itself, which hides part of its own influence.
+    leverage = (1 - 1 / count) / np.maximum(1 - shares / len(folds), 1e-9)
+    influence = leverage * (parts - value * shares) / len(folds)
+    return Statistic(float(value), influence - influence.mean())
 
 
 def separate(statistics: Sequence[Statistic]) -> list[Estimate]:
