@@ -92,10 +92,9 @@ class Series:
     name: str  # in the legend, unless empty
     x: ArrayLike
     y: ArrayLike
-    style: Literal["points", "line", "front", "reference"] = "points"
+    style: Literal["points", "bars", "line", "front", "reference"] = "points"
     colour: int = 0
     marker: int | None = None  # follows the colour by default
-    x_margin: ArrayLike | None = None
 
 
 @dataclass

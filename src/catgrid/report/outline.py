@@ -48,7 +48,9 @@ def _grid(results: Results, tasks: list[Scores]) -> Body:
     answers = [answer(scores, scores.label if len(tasks) > 1 else "") for scores in tasks]
     chapters = []
     for scores in tasks:
+        description = scores.task.config.get("description")
         sections = [
+            Section("", [description] if description else []),
             grid.errors(scores),
             grid.tuning(scores),
             grid.leaks(scores),

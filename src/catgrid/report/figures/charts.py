@@ -16,7 +16,7 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import FixedFormatter, FixedLocator, MaxNLocator, NullLocator
 
 from catgrid.report import wording
-from catgrid.report.document import Axis, Chart, Series
+from catgrid.report.document import SYNTHETIC, Axis, Chart, Series
 from catgrid.report.figures import labels
 from catgrid.report.figures.style import COLOURS, INK, MUTED, RULE, text_width, wrapped
 
@@ -60,10 +60,10 @@ def draw(chart: Chart) -> str:
 
 def _figure(chart: Chart) -> Figure:
     width, plot_height = (620, 480) if chart.large else (360, 18 * len(chart.y.names) or 210)
-    title = wrapped(wording.printable(chart.heading), width - 16, 1.1 * TITLE_FONT)
+    title = wrapped(wording.printable(chart.title), width - 16, TITLE_FONT)
     key = _key_rows(chart.key or [s for s in chart.series if s.name], width - 16)
     bottom = 46 + LINE * len(key)
-    height = bottom + plot_height + LINE * (len(title) + 1)
+    height = bottom + plot_height + LINE * (len(title) + chart.synthetic + 1)
     figure = Figure((width / 72, height / 72), dpi=72)
     axes = figure.add_axes((0, 0, 1, 1))
     axes.set(xscale="log" if chart.x.log else "linear", yscale="log" if chart.y.log else "linear")
@@ -76,6 +76,8 @@ def _figure(chart: Chart) -> Figure:
     axes.set_position(tuple(box / [width, height, width, height]))
     for number, line in enumerate(title):
         _write(figure, 8, height - LINE * (number + 0.8), line, size=TITLE_FONT, weight="bold")
+    if chart.synthetic:
+        _write(figure, 8, height - LINE * (len(title) + 0.8), SYNTHETIC, color=MUTED)
     _write(figure, left + box[2] / 2, bottom - 29, chart.x.label, ha="center", color=MUTED)
     upright = {"ha": "center", "rotation": 90, "color": MUTED}
     _write(figure, 12, bottom + plot_height / 2, chart.y.label, **upright)
@@ -102,7 +104,7 @@ def _look(series: Series) -> dict[str, Any]:
     return {
         "color": COLOURS[series.colour % len(COLOURS)] if series.colour >= 0 else MUTED,
         "marker": MARKERS[marker % len(MARKERS)] if marker >= 0 else "",
-        "markersize": 5 if series.style == "line" else 6.5,
+        "markersize": 5 if series.style == "line" else 7,
         "markeredgecolor": "white",
         "markeredgewidth": 0.5,
         "linestyle": "-" if series.style == "line" else "",
@@ -112,9 +114,8 @@ def _look(series: Series) -> dict[str, Any]:
 
 def _plot(axes: Axes, series: Series) -> None:
     look = _look(series)
-    if series.x_margin is not None:
-        ends = np.subtract(series.x, series.x_margin), np.add(series.x, series.x_margin)
-        axes.hlines(series.y, *ends, color=look["color"], linewidth=1.2)
+    if series.style == "bars":
+        axes.hlines(series.y, 0, series.x, color=look["color"], linewidth=2)
     axes.plot(series.x, series.y, **look)
 
 
@@ -185,9 +186,8 @@ def _draw_labels(figure: Figure, axes: Axes, chart: Chart) -> None:
             taken.append(np.hstack([pieces[0] - 1, pieces[1] + 1]))
     for number, box in labels.place(anchors, sizes, np.vstack(taken), np.array(axes.bbox.extents)):
         anchor = anchors[number]
-        nearest = np.clip(anchor, box[:2], box[2:])
-        if np.linalg.norm(nearest - anchor) > labels.DISTANCES[0] + 1:
-            _stroke(figure, *np.transpose([anchor, nearest]), color=MUTED, linewidth=0.4)
+        if len(leader := labels.leader(anchor, box)):
+            _stroke(figure, *leader[[0, -1]].T, color=MUTED, linewidth=0.6)
         side, x = ("left", box[0] + 1) if anchor[0] <= box[0] else ("right", box[2] - 1)
         if box[0] < anchor[0] < box[2]:
             side, x = "center", anchor[0]

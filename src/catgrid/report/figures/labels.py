@@ -4,8 +4,20 @@ from collections.abc import Iterator
 
 import numpy as np
 
-DISTANCES = (5, 11, 19, 29, 42)
+DISTANCES = (5.5, 12, 20, 30, 42, 58, 78)
 ANGLES = np.radians([0, 180, 90, 270, 35, 145, 325, 215, 65, 115, 295, 245])
+
+
+def leader(anchor: np.ndarray, box: np.ndarray) -> np.ndarray:
+    """Points along a line from the anchor to its label; none if the two are side by side."""
+    end = np.clip(anchor, box[:2], box[2:])
+    length = np.linalg.norm(end - anchor)
+    return np.linspace(anchor, end, int(length / 3) if length > DISTANCES[0] + 1 else 0)
+
+
+def _hits(boxes: np.ndarray, others: np.ndarray) -> np.ndarray:
+    apart = (boxes[:, None, :2] >= others[:, 2:]) | (boxes[:, None, 2:] <= others[:, :2])
+    return ~np.all(apart.any(axis=2), axis=1)
 
 
 def place(
@@ -13,13 +25,15 @@ def place(
 ) -> Iterator[tuple[int, np.ndarray]]:
     """Each label's number and box (left, bottom, right, top), unless there is no room for it."""
     directions = np.column_stack([np.cos(ANGLES), np.sin(ANGLES)])
+    placed = np.empty((0, 4))
     for number, (anchor, size) in enumerate(zip(anchors, sizes, strict=True)):
         clear = np.sign(directions.round(3)) * size / 2
         centres = np.vstack([anchor + directions * distance + clear for distance in DISTANCES])
         boxes = np.hstack([centres - size / 2, centres + size / 2])
         inside = (boxes[:, :2] >= bounds[:2]).all(axis=1) & (boxes[:, 2:] <= bounds[2:]).all(axis=1)
-        apart = (boxes[:, None, :2] >= taken[:, 2:]) | (boxes[:, None, 2:] <= taken[:, :2])
-        free = inside & np.all(apart.any(axis=2), axis=1)
-        if free.any():
-            taken = np.vstack([taken, boxes[free.argmax()]])
-            yield number, taken[-1]
+        for box in boxes[inside & ~_hits(boxes, taken)]:
+            line = np.tile(leader(anchor, box), 2)
+            if not _hits(line, placed).any():
+                taken, placed = np.vstack([taken, box, line]), np.vstack([placed, box])
+                yield number, box
+                break

@@ -28,4 +28,6 @@ def _character_width(character: str) -> float:
 
 
 def wrapped(text: str, width: float, size: float) -> list[str]:
-    return textwrap.wrap(text, int(width / (0.58 * size)))
+    """Lines that fit, even in bold."""
+    fit = len(text) * width / (1.12 * text_width(text, size) or 1)
+    return textwrap.wrap(text, max(1, int(fit)))

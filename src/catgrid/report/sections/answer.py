@@ -27,7 +27,7 @@ def answer(scores: Scores, topic: str = "") -> Answer:
     if BLEND in scores.gaps:
         found.sentences.append(
             f"A blend of cells scores {scores.metric.write(scores.errors[BLEND].value)}, "
-            f"{versus(scores.gaps[BLEND])}."
+            f"{versus(scores.gaps[BLEND], scores.name(scores.selected))}."
         )
     return found
 
@@ -63,9 +63,8 @@ def _baseline(scores: Scores, baseline: Cell, found: Answer) -> None:
         found.sentences.append(f"The {which}, {baseline.model}, makes no error at all.")
         return
     verdict = {-1: "", 0: " The difference may be chance.", 1: " The baseline wins."}[change.sign]
-    sentence = (
-        f"That is {versus(change, f'the {score} of the {which}, {baseline.model}')}.{verdict}"
-    )
+    sentence = f"Against the {which}, {baseline.model} at {score}, that is {versus(change)}."
+    sentence += verdict
     ours = scores.by_fold(CHOICES, scores.task.metric)
     theirs = [scores.by_fold(cell, scores.task.metric) for cell in scores.baselines]
     lost = [fold for fold in scores.folds if any(other[fold] < ours[fold] for other in theirs)]

@@ -45,7 +45,7 @@ def costs(scores: Scores) -> Section:
             charts.append(_chart(scores, name, Axis(title, write, log=True), points))
     lead = (
         "The line joins the Pareto front: the cells that no other beats on both cost and error. "
-        "Every cell is charged the whole cost of its encoding."
+        "Times are CPU seconds, and every cell is charged the whole cost of its encoding."
     )
     return Section("Cost", [lead, *charts, *tables] if charts else tables)
 
@@ -64,14 +64,15 @@ def _chart(scores: Scores, name: str, x: Axis, points: dict[Cell, tuple[float, f
     key += [
         Series(scores.encoding_name(e), [], [], "points", -1, k) for k, e in enumerate(encodings)
     ]
-    labelled = dict.fromkeys(c for c in [scores.selected, *front[::-1]] if c and c in points)
+    chosen = [(*points[cell], "chosen") for cell in points if cell == scores.selected]
     return Chart(
         f"pareto_{name}",
         f"Error against {x.label.lower()}",
         x,
         error_axis(scores, [error for _, error in points.values()]),
         series,
-        labels=[(*points[cell], scores.name(cell)) for cell in labelled],
+        labels=chosen,
+        note=f"The front, cheapest first: {', '.join(map(scores.name, front))}.",
         key=key,
     )
 

@@ -15,7 +15,7 @@ from catgrid.report.wording import Format, fixed, percent
 PLACES = ["state", "division", "region"]
 MOST_CHARTS = 12
 MOST_LABELS = 55
-MOST_LABELS_SMALL = 16
+MOST_LABELS_SMALL = 12
 NEIGHBOURS = 3
 FEWEST_TESTED = 6  # the test fits four coefficients
 MOST_TESTED = 100

@@ -9,8 +9,8 @@ import pandas as pd
 from catgrid.experiment.record import BLEND, TUNED, Cell
 from catgrid.report import wording
 from catgrid.report.document import Block, HeatMap, Section, Table
-from catgrid.report.scores import Scores
-from catgrid.report.stats import variation
+from catgrid.report.scores import CONTROL, Scores
+from catgrid.report.stats import intervals, variation
 from catgrid.report.wording import Format, percent, signed
 
 SELECTED, TIED, BETTER = "★", "≈", "▲"
@@ -46,9 +46,13 @@ def heat_map_note(scores: Scores) -> str:
     key = "".join(f"{mark} {meaning}. " for mark, meaning in MEANINGS.items() if mark in used)
     others = [cell for cell in scores.ranked if cell not in scores.cells]
     beside = "; ".join(f"{c.model} {scores.metric.write(scores.errors[c].value)}" for c in others)
-    return f"{key}Ranges are 95% intervals over {scores.units[1]}." + (
-        f" For comparison: {beside}." if beside else ""
-    )
+    codes, units = scores.units
+    if codes.max() >= intervals.FEWEST_UNITS - 1:
+        rough = ", and rough with so few" * bool(codes.max() < intervals.ENOUGH_UNITS - 1)
+        key += f"Ranges are 95% intervals over {units}{rough}. "
+    if any(cell.encoding == CONTROL for cell in scores.cells):
+        key += f"The encoding “{CONTROL}” drops the categories. "
+    return (key + (f"For comparison: {beside}." if beside else "")).strip()
 
 
 def heat_map(scores: Scores) -> HeatMap:

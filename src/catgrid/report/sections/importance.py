@@ -58,10 +58,11 @@ def _sentence(scores: Scores, kind: str, rows: pd.DataFrame) -> str:
 
 def _chart(scores: Scores, kind: str, rows: pd.DataFrame) -> Chart:
     at = range(len(rows))
-    series = [
-        Series("", [0, 0], [-1, len(rows)], "reference"),
-        Series("", rows["increase"], at, x_margin=rows["sd"].fillna(0)),
-    ]
+    series = [Series("", rows["increase"], at, "bars")]
     x = Axis(f"Rise in {scores.metric.name}", scores.metric.tick)
     y = Axis("", names=list(rows["name"]))
-    return Chart(f"importance_by_{kind}", f"Importance by {kind}", x, y, series)
+    values = [
+        (value, k, scores.metric.gap(value).removesuffix(" points"))
+        for k, value in enumerate(rows["increase"])
+    ]
+    return Chart(f"importance_by_{kind}", f"Importance by {kind}", x, y, series, values)
