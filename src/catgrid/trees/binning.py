@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from catgrid.design import Design
 from catgrid.trees.jit import Entry, at
-from catgrid.trees.simd import WIDTH
+from catgrid.trees.simd import WIDTH, count_true, load, mask, splat
+from catgrid.trees.team import Run, team
 
 BINS = 256
 SAMPLE = 200_000  # rows that the edges are chosen on
@@ -24,6 +25,7 @@ COLUMN = np.dtype(
             "kind",
             "feature",  # its first column in the design's matrix form
             "source",  # its row of `codes`
+            "levels",
             "start",  # its first byte in `by_row`
             "stride",  # bytes from one row, or one level, to the next
             "size",  # cells in its histogram, padded to whole vectors
@@ -44,7 +46,7 @@ class Binned:
     codes: np.ndarray  # int32, (coded columns, rows)
 
 
-def padded(size: int) -> int:
+def padded(size: Any) -> Any:
     return -(-size // WIDTH) * WIDTH
 
 
@@ -74,74 +76,117 @@ def choose_edges(values: np.ndarray, counts: np.ndarray, max_bins: int) -> np.nd
 
 def distinct(values: np.ndarray, counts: np.ndarray | None) -> tuple[np.ndarray, np.ndarray]:
     """The values other than NaN, and their frequencies; `counts` says how often each occurs."""
-    present = ~np.isnan(values)
     if counts is None:
-        return np.unique(values[present], return_counts=True)
-    present &= counts > 0
+        found, frequencies = np.unique(values, return_counts=True)
+        present = len(found) - np.isnan(found[-1])
+        return found[:present], frequencies[:present]
+    present = ~np.isnan(values) & (counts > 0)
     found, inverse = np.unique(values[present], return_inverse=True)
     return found, np.bincount(inverse, counts[present])
 
 
 @Entry
-def assign_bins(values: np.ndarray, edges: np.ndarray, out: np.ndarray) -> None:
-    """A binary search without branches, one step at a time over many values."""
-    source, bounds, bins = at(values, 0), at(edges, 0), at(out, 0)
-    for i in range(len(values)):
-        value, low = source[i], 0
-        for power in range(7, -1, -1):
-            low += np.int64(bounds[low + (1 << power)] < value) << power
-        bins[i] = low + 1 if value == value else 0
+def assign_bins(
+    matrix: np.ndarray,
+    edges: np.ndarray,
+    coarse: np.ndarray,
+    by_row: np.ndarray,
+    by_column: np.ndarray,
+    first: int,
+    last: int,
+) -> None:
+    """Count the edges below each value: in every 16th edge, then in the 16 that this leaves."""
+    rows, width = matrix.shape
+    for start in range(first, last, 256):
+        for column in range(width):
+            values, bounds = at(matrix, column), at(edges, column * BINS)
+            across, down = at(by_row, column), at(by_column, column * rows)
+            signposts = load(at(coarse, 0), column * WIDTH)
+            for row in range(start, min(last, start + 256)):
+                value = values[row * width]
+                low = WIDTH * count_true(mask(signposts, "<", splat(value)))
+                below = low + count_true(mask(load(bounds, low), "<", splat(value)))
+                across[row * width] = down[row] = below + (value == value)
 
 
-def bin_column(
-    values: np.ndarray, sample: np.ndarray, counts: np.ndarray | None, max_bins: int
-) -> tuple[np.ndarray, np.ndarray]:
-    """A column's edges and bins. A table's column comes with the sampled rows' level counts."""
-    values = read_only(values)
-    sampled = values[sample] if counts is None and len(values) > SAMPLE else values
-    inner = choose_edges(*distinct(sampled, counts), max_bins)
-    edges = np.full(BINS, np.inf, np.float32)
-    edges[0], edges[1 : len(inner) + 1] = -np.inf, inner
-    bins = np.empty(len(values), np.uint8)
-    assign_bins(values, edges, bins)
-    return edges, bins
+class Binner:
+    """Bins one matrix after another, on a team of threads."""
+
+    def __init__(self, max_bins: int, threads: int, run: Run) -> None:
+        self.max_bins, self.threads, self.run = max_bins, threads, run
+        self.columns: list[np.ndarray] = []
+        self.edges: list[np.ndarray] = []
+        self.bytes: list[np.ndarray] = []
+
+    def describe(self, width: int, kind: int, feature: int, source: int, levels: int) -> np.ndarray:
+        columns = np.zeros(width, COLUMN)
+        columns["kind"], columns["source"], columns["levels"] = kind, source, levels
+        columns["feature"], columns["size"] = feature + np.arange(width), padded(levels + 1)
+        self.columns.append(columns)
+        self.edges.append(np.full((width, BINS), np.inf, np.float32))
+        return columns
+
+    def add(
+        self, columns: np.ndarray, matrix: np.ndarray, sample: Any, counts: np.ndarray | None
+    ) -> np.ndarray:
+        """Fill in the columns just described, and return their bins column-major."""
+        matrix, edges = read_only(matrix), self.edges[-1]
+        (rows, width), sampled = matrix.shape, matrix[sample]
+        edges[:, 0] = -np.inf
+
+        def find_edges(thread: int) -> None:
+            for j in range(thread, width, self.threads):
+                inner = choose_edges(*distinct(sampled[:, j], counts), self.max_bins)
+                edges[j, 1 : len(inner) + 1] = inner
+
+        self.run(find_edges)
+        ends = np.column_stack([edges[:, 1:], edges[:, -1]])  # the last edge is always infinite
+        coarse = ends[:, WIDTH - 1 :: WIDTH].copy()
+        by_row, by_column = np.empty((rows, width), np.uint8), np.empty((width, rows), np.uint8)
+        shares = [rows * thread // self.threads for thread in range(self.threads + 1)]
+        self.run(lambda t: assign_bins(matrix, ends, coarse, by_row, by_column, *shares[t : t + 2]))
+        columns["start"], columns["stride"] = sum(map(len, self.bytes)) + np.arange(width), width
+        columns["size"] = padded(by_column.max(axis=1).astype(int) + 1)
+        columns["missing"] = by_column.min(axis=1) == 0
+        self.bytes.append(by_row.ravel())
+        return by_column
 
 
 def bin_design(design: Design, max_bins: int, threads: int) -> Binned:
-    rows = len(design)
-    sample = np.arange(rows)
+    """A table is binned as its expansion would be: each level counts as often as it occurs."""
+    rows, feature = len(design), len(design.names)
+    sample: Any = slice(None)
     if rows > SAMPLE:
         sample = np.sort(np.random.default_rng(0).choice(rows, SAMPLE, replace=False))
-    columns: list[tuple[int, ...]] = []
-    edges, matrices = [], []
-
-    def add_matrix(matrix: np.ndarray, counts: np.ndarray | None, source: int) -> np.ndarray:
-        width, start = matrix.shape[1], sum(part.size for part in matrices)
-        by_column = np.empty((width, len(matrix)), np.uint8)
-        binned = pool.map(lambda values: bin_column(values, sample, counts, max_bins), matrix.T)
-        for j, (bounds, bins) in enumerate(binned):
-            by_column[j] = bins
-            kind, size = NUMERIC if counts is None else TABLE, padded(int(bins.max()) + 1)
-            columns.append(
-                (kind, feature + j, source, start + j, width, size, not bins.all(), 0, 0)
-            )
-            edges.append(bounds)
-        matrices.append(by_column.T.ravel())
-        return by_column
-
-    with ThreadPoolExecutor(threads) as pool:
-        feature = 0
-        by_column = add_matrix(design.numeric, None, -1)
-        feature += len(design.names)
+    with team(threads) as run:
+        binner = Binner(max_bins, threads, run)
+        numeric = binner.describe(feature, NUMERIC, 0, -1, 0)
+        by_column = binner.add(numeric, design.numeric, sample, None)
         for source, coded in enumerate(design.coded):
-            if coded.table is not None:
-                counts = np.bincount(coded.codes[sample], minlength=coded.n_levels + 1)
-                add_matrix(coded.table, counts, source)
-            else:
+            if coded.table is None:
                 kind = ONE_HOT if coded.n_levels < DENSE_LEVELS else MANY_HOT
-                columns.append((kind, feature, source, 0, 0, padded(coded.n_levels + 1), 0, 0, 0))
-                edges.append(np.zeros(BINS, np.float32))
+                binner.describe(1, kind, feature, source, coded.n_levels)
+            else:
+                columns = binner.describe(coded.width, TABLE, feature, source, coded.n_levels)
+                counts = np.bincount(coded.codes[sample], minlength=coded.n_levels + 1)
+                binner.add(columns, coded.table, slice(None), counts)
             feature += coded.width
     codes = np.array([coded.codes for coded in design.coded], np.int32).reshape(-1, rows)
-    by_row = np.concatenate(matrices)
-    return Binned(np.array(columns, COLUMN), np.array(edges), by_row, by_column, codes)
+    by_row = np.concatenate([*binner.bytes, np.zeros(WIDTH, np.uint8)])  # room for a vector load
+    return Binned(np.concatenate(binner.columns), np.vstack(binner.edges), by_row, by_column, codes)
+
+
+def row_signatures(binned: Binned, features: int) -> np.ndarray:
+    """Numbers that order rows by their bins alone, the same for a design and for its matrix."""
+    factors = np.random.default_rng(0).integers(1 << 31, size=features)
+    total = np.zeros(binned.codes.shape[1], np.int64)
+    for j, column in enumerate(binned.columns):
+        own = factors[column["feature"] :]
+        if column["kind"] == NUMERIC:
+            total += own[0] * binned.by_column[j]
+        elif column["kind"] == TABLE:
+            bins = binned.by_row[column["start"] :: column["stride"]]
+            total += own[0] * bins[binned.codes[column["source"]]]
+        else:
+            total += np.append(0, own[: column["levels"]])[binned.codes[column["source"]]]
+    return total

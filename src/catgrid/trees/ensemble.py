@@ -10,13 +10,14 @@ import numpy as np
 
 from catgrid.design import Design
 from catgrid.trees import export
-from catgrid.trees.binning import bin_design
+from catgrid.trees.binning import bin_design, row_signatures
 from catgrid.trees.grower import grow
-from catgrid.trees.model import Trees
+from catgrid.trees.model import Trees, as_columns, count_columns
 from catgrid.trees.objective import Objective
 from catgrid.trees.team import team
 from catgrid.trees.workspace import Settings, allocate
 
+LOOKED_UP_CELLS = 1 << 25  # held-out rows up to this size have their tables looked up only once
 BATCH_SECONDS = 0.05  # keeps interrupts, early stopping and the clock responsive
 
 
@@ -47,20 +48,18 @@ def split_weights(weight: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return weight, np.ones(len(weight), np.int32)
 
 
-def draw_rows(rng: np.random.Generator, rows: int, settings: Settings) -> np.ndarray:
-    """How often each row is drawn: with replacement for a forest, and otherwise without."""
+def draw_rows(rng: np.random.Generator, pool: np.ndarray, settings: Settings) -> np.ndarray:
+    """With replacement for a forest, and otherwise without."""
     if settings.ensemble == "forest":
-        draws = rng.integers(rows, size=max(1, round(settings.subsample * rows)))
-        return np.bincount(draws, minlength=rows)
-    drawn = rng.random(rows, np.float32) < settings.subsample
-    drawn[rng.integers(rows)] |= not drawn.any()
-    return drawn
+        return pool[rng.integers(len(pool), size=max(1, round(settings.subsample * len(pool))))]
+    drawn = np.flatnonzero(rng.random(len(pool), np.float32) < settings.subsample)
+    return pool[drawn if len(drawn) else rng.integers(len(pool), size=1)]
 
 
 def grow_batches(
     train: Rows, objective: Objective, settings: Settings
 ) -> Iterator[tuple[Trees, np.ndarray]]:
-    """Yield batches of trees, each with its splits' gains. The trees don't depend on the batching."""
+    """Yield batches of trees, each with its splits' gains. Batching changes no tree."""
     binned = bin_design(train.design, settings.max_bins, settings.threads)
     fractions, repeats = split_weights(train.weight)
     y, start = objective.standardised(train.y)
@@ -68,6 +67,9 @@ def grow_batches(
     rng = np.random.default_rng(settings.seed)
     w.state["seed"], w.repeats[:] = rng.integers(1 << 62), repeats
     sampling = settings.ensemble == "forest" or settings.subsample < 1
+    if sampling:  # from rows in a canonical order, so that the input's order does not matter
+        order = np.lexsort([row_signatures(binned, train.design.width), train.y])
+        pool = np.repeat(order, repeats[order])
     convert = export.oblivious if settings.shape == "oblivious" else export.branching
     precision = np.float64 if settings.ensemble == "single" else np.float32
     kernel, grown, size = grow.compiled_for(w, 0, 0), 0, 1
@@ -75,7 +77,7 @@ def grow_batches(
         while grown < settings.n_trees:
             began, size = time.perf_counter(), min(size, settings.n_trees - grown)
             if sampling:
-                w.repeats[:] = repeats * draw_rows(rng, len(y), settings)
+                w.repeats[:] = np.bincount(draw_rows(rng, pool, settings), minlength=len(y))
             run(lambda thread, size=size: kernel(w, thread, size))  # type: ignore[misc]
             roots = w.roots[: size + 1]
             nodes, values = w.nodes[: roots[-1]], w.values[: roots[-1]].astype(precision)
@@ -93,13 +95,15 @@ class Watch:
 
     def __init__(self, held_out: Rows, objective: Objective, settings: Settings) -> None:
         self.rows, self.objective, self.threads = held_out, objective, settings.threads
-        self.patience = settings.patience if settings.ensemble == "boosted" else None
+        self.patience, self.design = settings.patience, held_out.design
+        if len(self.design) * (width := count_columns(self.design)) <= LOOKED_UP_CELLS:
+            self.design = Design(as_columns(self.design), ("",) * width)
         self.sums = np.zeros((len(objective.start), len(held_out.y)))
         self.history: list[float] = []
         self.best = 0
 
     def exhausted_by(self, batch: Trees) -> bool:
-        for sums in batch.sums(self.rows.design, np.arange(len(batch)) + 1, self.threads):
+        for sums in batch.sums(self.design, np.arange(len(batch)) + 1, self.threads):
             count = len(self.history) + 1
             predicted = self.objective.predictions(self.sums + sums, count)
             self.history.append(self.objective.error(predicted, self.rows.y, self.rows.weight))
@@ -112,7 +116,9 @@ class Watch:
 
 
 def fit_trees(train: Rows, held_out: Rows | None, objective: Objective, settings: Settings) -> Fit:
-    began = time.perf_counter()
+    # One thread's CPU time is its wall time on an idle machine, and stays fair on a busy one.
+    now = time.thread_time if settings.threads == 1 else time.perf_counter
+    began = now()
     watch = Watch(held_out, objective, settings) if held_out else None
     batches, gains, counts, clock = [], [], [0], [0.0]
     for batch, batch_gains in grow_batches(train, objective, settings):
@@ -120,7 +126,7 @@ def fit_trees(train: Rows, held_out: Rows | None, objective: Objective, settings
         batches.append(batch)
         gains.append(batch_gains)
         counts.append(counts[-1] + len(batch))
-        clock.append(time.perf_counter() - began)
+        clock.append(now() - began)
         if finished:
             break
     kept = watch.best if watch and watch.patience else counts[-1]

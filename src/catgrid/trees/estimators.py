@@ -12,7 +12,7 @@ from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d
 
 from catgrid.errors import CatgridError
 from catgrid.trees.ensemble import Rows, fit_trees
-from catgrid.trees.inputs import as_design, check_settings, weighted_rows
+from catgrid.trees.inputs import MOST_SCORES, as_design, check_settings, weighted_rows
 from catgrid.trees.objective import Objective
 from catgrid.trees.rules import describe
 from catgrid.trees.team import thread_count
@@ -71,7 +71,7 @@ class TreeEstimator(BaseEstimator):
             isinstance(eval_set, tuple | list) and len(eval_set) in (2, 3)
         ):
             raise CatgridError("eval_set must be one tuple: (X, y) or (X, y, weight).")
-        vars(self).pop("trees_", None)  # a failed refit must not pair old trees with new columns
+        self.__dict__.pop("trees_", None)  # a failed refit must not pair old trees with new columns
         train = self._rows(X, y, sample_weight, reset=True)
         held_out = None if eval_set is None else self._rows(*eval_set)
         n_classes, boosted = len(getattr(self, "classes_", ())), self.ensemble == "boosted"
@@ -166,6 +166,11 @@ class TreeClassifier(ClassifierMixin, TreeEstimator):
         if reset:
             check_classification_targets(y)
             self.classes_ = np.unique(y)
+            if len(y) * len(self.classes_) > MOST_SCORES:
+                raise CatgridError(
+                    f"{len(y):,} rows x {len(self.classes_):,} classes is more than "
+                    f"{MOST_SCORES:,}. Merge rare classes, or use TreeRegressor for amounts."
+                )
         elif len(unseen := np.setdiff1d(y, self.classes_)):
             raise CatgridError(
                 f"eval_set has the class {unseen.tolist()[0]!r}, which no training row has. "

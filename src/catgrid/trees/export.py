@@ -59,10 +59,13 @@ def oblivious(nodes: np.ndarray, values: np.ndarray, roots: np.ndarray, binned: 
 
 
 def gains_by_feature(nodes: np.ndarray, roots: np.ndarray, binned: Binned) -> np.ndarray:
-    """Rows of (tree, column of the design's matrix form, gain), one per split."""
+    """Rows of (tree, column of the design's matrix form, its splits' total gain)."""
     parents = np.flatnonzero(nodes["left"])
     columns = nodes["column"][parents]
     one_hot = binned.columns["kind"][columns] >= ONE_HOT
     features = binned.columns["feature"][columns] + one_hot * (nodes["cut"][parents] - 1)
     trees = np.searchsorted(roots, parents, side="right") - 1
-    return np.column_stack([trees, features, nodes["gain"][parents]])
+    pairs, members = np.unique(trees << 40 | features, return_inverse=True)
+    return np.column_stack(
+        [*np.divmod(pairs, 1 << 40), np.bincount(members, nodes["gain"][parents])]
+    )

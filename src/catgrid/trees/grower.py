@@ -12,10 +12,23 @@ from catgrid.trees.binning import NUMERIC, TABLE
 from catgrid.trees.gradients import refresh_gradients
 from catgrid.trees.histograms import rows_of
 from catgrid.trees.jit import Entry, at, by_reference, inlined, kernel
-from catgrid.trees.nodes import adopt_splits, advance, average_exactly, plant, reopen, sprout
+from catgrid.trees.nodes import adopt_splits, advance, inherit_where_light, plant, reopen, sprout
+from catgrid.trees.precision import average_exactly
 from catgrid.trees.search import CHOSEN, EVERY, SAMPLED, search
+from catgrid.trees.simd import (
+    WIDTH,
+    backwards,
+    compress,
+    count_true,
+    gather,
+    load,
+    mask,
+    splat,
+    store,
+    widened,
+)
 from catgrid.trees.team import barrier
-from catgrid.trees.workspace import LEVELWISE, MEAN, MISSING_RIGHT, Workspace
+from catgrid.trees.workspace import LEVELWISE, MEAN, MISSING_RIGHT, OBLIVIOUS, Workspace
 
 
 @inlined
@@ -24,6 +37,22 @@ def deal(out: Any, row: int, seen: int, rights: int, count: int, right: bool) ->
     out[seen - rights] = row
     out[count - 1 - rights] = row
     return rights + right
+
+
+@inlined
+def deal_by_vector(
+    bins: Any, turn: int, cut: int, rows: Any, count: int, out: Any
+) -> tuple[int, int]:
+    """`deal`, 16 rows at a time while the gap holds two vectors. Returns `seen` and `rights`."""
+    whole, rights = max(0, count - WIDTH) // WIDTH * WIDTH, 0
+    turns, cuts, byte = splat(np.int32(turn)), splat(np.int32(cut)), splat(np.int32(255))
+    for i in range(0, whole, WIDTH):
+        some, keys = load(rows, i), (widened(gather(bins, at(rows, i))) - turns) & byte
+        right = mask(keys, ">", cuts)
+        store(out, i - rights, compress(some, mask(keys, "<=", cuts)))
+        store(out, count - WIDTH - rights, backwards(compress(some, right)))
+        rights += count_true(right)
+    return whole, rights
 
 
 @kernel
@@ -35,16 +64,16 @@ def divide_rows(w: Any, node: Any, rows: Any, count: int, out: Any) -> int:
     cut, codes = node.cut - turn, at(w.codes, about.source * len(w.y))
     if about.kind == NUMERIC:
         bins = at(w.by_column, node.column * len(w.y))
-        for i in range(count):
+        seen, rights = deal_by_vector(bins, turn, cut, rows, count, out)
+        for i in range(seen, count):
             row = np.int64(rows[i])
             rights = deal(out, row, i, rights, count, (bins[row] - turn) & 255 > cut)
     elif about.kind == TABLE:
         bins, stride = at(w.by_row, about.start), about.stride
         for i in range(count):
             row = np.int64(rows[i])
-            rights = deal(
-                out, row, i, rights, count, (bins[codes[row] * stride] - turn) & 255 > cut
-            )
+            right = (bins[codes[row] * stride] - turn) & 255 > cut
+            rights = deal(out, row, i, rights, count, right)
     else:
         for i in range(count):
             row = np.int64(rows[i])
@@ -89,15 +118,18 @@ def list_rows(w: Any, thread: int, root: int) -> None:
 
 
 @kernel
-def visit_leaves(w: Any, thread: int, root: int) -> None:
+def finish(w: Any, thread: int, root: int) -> None:
+    """Settle the leaves' values and, under boosting, add them to the scores."""
+    if thread == 0:
+        if w.loss == MEAN:
+            average_exactly(w, root)
+        if w.shape == OBLIVIOUS:
+            inherit_where_light(w, root)
+    barrier(w)
     for index in range(root, w.state[0].nodes):
-        if w.nodes[index].left:
+        if w.nodes[index].left or w.loss == MEAN:
             continue
         rows, count = rows_of(w, thread, index)
-        if w.loss == MEAN:
-            for i in range(count):
-                w.leaf_of[rows[i]] = index
-            continue
         for k in range(w.outputs):
             scores, value = at(w.scores, k * len(w.y)), w.values[index, k]
             for i in range(count):
@@ -105,7 +137,7 @@ def visit_leaves(w: Any, thread: int, root: int) -> None:
 
 
 @kernel
-def choose_splits(w: Any, thread: int, level: int) -> None:
+def choose_splits(w: Any, thread: int) -> None:
     """Search the sampled columns; all of them if none served; then a levelwise level's cuts."""
     state = w.state[0]
     for scope in range(SAMPLED, CHOSEN + 1):
@@ -117,7 +149,7 @@ def choose_splits(w: Any, thread: int, level: int) -> None:
             if thread == 0:
                 reopen(w)
             barrier(w)
-        search(w, thread, level, scope, scope == SAMPLED)
+        search(w, thread, scope)
         barrier(w)
         if thread == 0:
             adopt_splits(w, scope)
@@ -133,10 +165,8 @@ def grow_tree(w: Any, thread: int, root: int) -> None:
     if thread == 0:
         plant(w, root)
     barrier(w)
-    for level in range(w.depth):
-        if state.frontier == 0:
-            break
-        choose_splits(w, thread, level)
+    while state.frontier:
+        choose_splits(w, thread)
         if thread == 0:
             sprout(w)
         barrier(w)
@@ -145,12 +175,9 @@ def grow_tree(w: Any, thread: int, root: int) -> None:
                 partition(w, thread, w.frontier[0, place])
         barrier(w)
         if thread == 0:
-            advance(w, level + 1)
+            advance(w)
         barrier(w)
-    visit_leaves(w, thread, root)
-    barrier(w)
-    if thread == 0 and w.loss == MEAN:
-        average_exactly(w, root)
+    finish(w, thread, root)
 
 
 @Entry

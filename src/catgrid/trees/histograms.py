@@ -7,7 +7,9 @@ import numpy as np
 from catgrid.trees.binning import NUMERIC, ONE_HOT
 from catgrid.trees.jit import at, inlined, kernel
 from catgrid.trees.simd import WIDTH, load, prefetch, running_sum, splat, splat_last, store
-from catgrid.trees.workspace import STRIDE, TILE
+from catgrid.trees.workspace import AHEAD, STRIDE, TILE
+
+GROUP = 8  # columns whose histograms fit the first-level cache together
 
 
 @inlined
@@ -28,27 +30,25 @@ def add_group(
 ) -> None:
     for i in range(count):
         row, amount = at(bins, rows[i] * stride), amounts[i]
-        for j in range(width):
-            at(cells, j * STRIDE)[np.int64(row[j])] += amount
+        prefetch(at(bins, rows[i + AHEAD] * stride))
+        for j in range(GROUP):  # a constant, so that the loop unrolls
+            if j < width:
+                at(cells, j * STRIDE)[np.int64(row[j])] += amount
 
 
 @kernel
 def add_rows(
     cells: Any, bins: Any, stride: int, rows: Any, amounts: Any, count: int, width: int
 ) -> None:
-    """In groups whose histograms fit the first-level cache, and whose loops are unrolled."""
+    """Groups are of even width: in a narrow one, updates of a frequent bin wait for each other."""
     done = 0
-    while done < width:
-        group, source, left = at(cells, done * STRIDE), at(bins, done), width - done
-        if left >= 8:
-            add_group(group, source, stride, rows, amounts, count, 8)
-            done += 8
-        elif left >= 4:
-            add_group(group, source, stride, rows, amounts, count, 4)
-            done += 4
+    for remaining in range((width + GROUP - 1) // GROUP, 0, -1):
+        group, source, size = at(cells, done * STRIDE), at(bins, done), (width - done) // remaining
+        if size == GROUP:
+            add_group(group, source, stride, rows, amounts, count, GROUP)
         else:
-            add_group(group, source, stride, rows, amounts, count, left)
-            done += left
+            add_group(group, source, stride, rows, amounts, count, size)
+        done += size
 
 
 @kernel
@@ -61,7 +61,6 @@ def add_numeric(w: Any, thread: int, node: int, k: int, cells: Any, first: int, 
             tile, size = at(rows, start), min(TILE, count - start)
             for i in range(size):
                 amounts[i] = packed[np.int64(tile[i])]
-                prefetch(at(bins, tile[i] * stride))
             add_rows(cells, bins, stride, tile, amounts, size, last - first)
 
 
@@ -81,21 +80,26 @@ def sum_by_level(w: Any, thread: int, node: int, k: int, column: int) -> int:
 
     The work follows the node's rows, however many levels the category has.
     """
-    start = thread * w.gathered.shape[1]
+    start, about, found = thread * w.gathered.shape[1], w.columns[column], 0
     sums, touched, amounts = at(w.level_sums, start), at(w.touched, start), at(w.gathered, start)
-    codes, packed = at(w.codes, w.columns[column].source * len(w.y)), at(w.packed, k * len(w.y))
-    found = 0
-    for owner in range(w.threads):
-        rows, count = rows_of(w, owner, node)
-        for i in range(count):
-            row = np.int64(rows[i])
-            code, amount = codes[row], packed[row]
-            before = sums[code]
-            sums[code], touched[found] = before + amount, code
-            found += (before == 0) & (amount != 0)
+    codes, packed = at(w.codes, about.source * len(w.y)), at(w.packed, k * len(w.y))
+    if w.nodes[node].rows > about.levels:
+        add_levels(w, node, k, sums, column)
+        for code in range(about.levels + 1):
+            touched[found] = code
+            found += sums[code] != 0
+    else:
+        for owner in range(w.threads):
+            rows, count = rows_of(w, owner, node)
+            for i in range(count):
+                row = np.int64(rows[i])
+                code, amount = codes[row], packed[row]
+                before = sums[code]
+                sums[code], touched[found] = before + amount, code
+                found += (before == 0) & (amount != 0)
     for i in range(found):
-        code = np.int64(touched[i])
-        amounts[i], sums[code] = sums[code], 0
+        level = np.int64(touched[i])
+        amounts[i], sums[level] = sums[level], 0
     return found
 
 
@@ -109,14 +113,14 @@ def cumulate(cells: Any, size: int) -> None:
 
 
 @kernel
-def build(w: Any, thread: int, node: int, first: int, last: int) -> None:
-    """Fill the node's slot from its rows."""
+def build(w: Any, thread: int, node: int, first: int, last: int, wanted: int) -> None:
+    """Fill the node's slot from its rows. Columns whose bit is not in `wanted` hold rubbish."""
     slot, lead = w.nodes[node].slot, w.columns[first]
     for k in range(w.outputs):
         cells = cells_of(w, slot, k, first)
-        for column in range(first, last):
-            for j in range(0, w.columns[column].size, WIDTH):
-                store(cells, (column - first) * STRIDE + j, splat(np.int64(0)))
+        for j in range(last - first):
+            for cell in range(0, w.columns[first + j].size * (wanted >> j & 1), WIDTH):
+                store(cells, j * STRIDE + cell, splat(np.int64(0)))
         if lead.kind == ONE_HOT:
             add_levels(w, node, k, cells, first)
             cells[0] = 0  # the unknown level has no column to split on
@@ -128,8 +132,8 @@ def build(w: Any, thread: int, node: int, first: int, last: int) -> None:
             levels, amounts = at(w.touched, start), at(w.gathered, start)
             bins = at(w.by_row, lead.start)
             add_rows(cells, bins, lead.stride, levels, amounts, found, last - first)
-        for column in range(first, last):
-            cumulate(at(cells, (column - first) * STRIDE), w.columns[column].size)
+        for j in range(last - first):
+            cumulate(at(cells, j * STRIDE), w.columns[first + j].size * (wanted >> j & 1))
 
 
 @kernel

@@ -17,6 +17,7 @@ from catgrid.trees.team import thread_count
 from catgrid.trees.workspace import SHAPES, Settings
 
 MOST_ROWS = 20_000_000  # an average row then still has 50 fixed-point units
+MOST_SCORES = 250_000_000  # rows x classes, at 24 bytes each
 MOST_LEVELS = 1 << 24  # codes are compared as float32
 MOST_SPARSE_CELLS = 1 << 28
 DEEPEST_OBLIVIOUS = 16
@@ -64,6 +65,8 @@ def check_settings(parameters: dict[str, Any]) -> Settings:
             f"Give at most {deepest}."
         )
     given["n_trees"] = 1 if given["ensemble"] == "single" else int(given["n_trees"])
+    if given["ensemble"] != "boosted":
+        given["patience"] = None
     threads = thread_count(given.pop("n_jobs"))
     seed = check_random_state(given.pop("random_state")).randint(1 << 31)
     return Settings(**given, threads=int(threads), seed=seed)
@@ -97,8 +100,8 @@ def check_design(design: Design) -> None:
             raise CatgridError(f"{column.name!r} needs one code per row, from 0 to {levels}.")
         if column.table is not None and len(column.table) != levels + 1:
             raise CatgridError(
-                f"The table of {column.name!r} has {len(column.table)} rows. It needs {levels + 1}: "
-                "one for unknown, and one per level."
+                f"The table of {column.name!r} has {len(column.table)} rows. "
+                f"It needs {levels + 1}: one for unknown, and one per level."
             )
 
 
@@ -150,4 +153,4 @@ def weighted_rows(design: Design, y: np.ndarray, sample_weight: Any) -> Rows:
         kept = np.flatnonzero(weight)
         design, y, weight = design.take(kept), y[kept], weight[kept]
     mean = weight.mean()
-    return Rows(design, y, weight * (np.clip(mean, 1, 1e12) / mean))
+    return Rows(design, y, np.maximum(weight / mean * np.clip(mean, 1, 1e12), 1e-30))

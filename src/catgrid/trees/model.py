@@ -20,6 +20,10 @@ SPLIT = np.dtype([("column", np.int32), ("threshold", np.float32), ("test", np.u
 CHUNK_CELLS = 1 << 21  # tables are looked up for this many values at a time
 
 
+def count_columns(design: Design) -> int:
+    return len(design.names) + sum(1 if c.table is None else c.width for c in design.coded)
+
+
 def as_columns(design: Design) -> np.ndarray:
     """What splits test: numeric columns, tables' dimensions, and a one-hot category's code."""
     blocks = [c.codes[:, None] if c.table is None else c.table[c.codes] for c in design.coded]
@@ -53,7 +57,7 @@ class Trees:
                 "Load them with the version that saved them, or fit again."
             )
         # Copied if read-only, as from a memory map, which would need kernels of its own.
-        vars(self).update({name: np.require(a, requirements="CWE") for name, a in state.items()})
+        vars(self).update({name: np.require(a, None, ["C", "W", "E"]) for name, a in state.items()})
 
     @classmethod
     def joined(cls, batches: Sequence[Trees], count: int) -> Trees:
@@ -70,7 +74,7 @@ class Trees:
 
     def sums(self, design: Design, stops: np.ndarray, threads: int = 1) -> np.ndarray:
         """(stages, outputs, rows): the sums of the first `stops` trees, for ascending stops."""
-        width = len(design.names) + sum(1 if c.table is None else c.width for c in design.coded)
+        width = count_columns(design)
         outputs, stops = self.values.shape[1], np.array(stops, np.int64)
         used = np.flatnonzero(np.bincount(self.splits["column"]))
         trees = (self.splits, self.children, self.values, self.starts, stops)

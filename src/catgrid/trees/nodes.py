@@ -7,10 +7,11 @@ import numpy as np
 from catgrid.trees.gradients import LOW
 from catgrid.trees.histograms import rows_of
 from catgrid.trees.jit import inlined, kernel
-from catgrid.trees.search import CHOSEN, shares_feature
-from catgrid.trees.workspace import FRUGAL, MEAN, OBLIVIOUS, SCRATCH
+from catgrid.trees.precision import target_range, zoom_in
+from catgrid.trees.search import pools, shares_feature
+from catgrid.trees.workspace import FRUGAL, MEAN, SCRATCH
 
-KEPT_ROWS = 64  # below this, building a node's children costs no more than subtracting
+KEPT_ROWS = 128  # below this, building a node's children costs no more than subtracting
 
 
 @inlined
@@ -20,23 +21,11 @@ def least_weight(min_leaf: float) -> float:
 
 
 @kernel
-def is_pure(w: Any, node: int) -> bool:
-    seen = np.nan
-    for owner in range(w.threads):
-        rows, count = rows_of(w, owner, node)
-        for i in range(count):
-            if seen == seen and w.y[rows[i]] != seen:
-                return False
-            seen = w.y[rows[i]]
-    return True
-
-
-@kernel
-def settle(w: Any, index: int, level: int) -> None:
+def settle(w: Any, index: int) -> None:
     """Gather a new node's sums from the threads, and decide its value and whether it may split."""
     node, state = w.nodes[index], w.state[0]
-    node.rows, node.left, node.gain, node.level = 0, 0, 0, level
-    node.slot, node.derived = SCRATCH, False
+    node.rows, node.left, node.gain, node.level = 0, 0, 0, state.level
+    node.slot, node.needed, node.derived = SCRATCH, False, False
     for owner in range(w.threads):
         node.rows += rows_of(w, owner, index)[1]
     share = 0.0
@@ -49,9 +38,11 @@ def settle(w: Any, index: int, level: int) -> None:
         curvature = max(1, total & LOW) / state.hessian_scale + w.l2
         w.values[index, k] = w.learning_rate * (total >> 32) / state.gradient_scale / curvature
     node.weight = share * state.total_weight
-    node.open = level < w.depth and node.rows > 1 and node.weight >= 2 * least_weight(w.min_leaf)
+    heavy = node.rows > 1 and node.weight >= 2 * least_weight(w.min_leaf)
+    node.open = heavy and node.level < w.depth
     if node.open and w.loss == MEAN:
-        node.open = not is_pure(w, index)
+        low, high = target_range(w, index, 0.0)
+        node.open = high > low
 
 
 @inlined
@@ -60,16 +51,16 @@ def keep_histogram(w: Any, node: Any) -> None:
     useful = node.open and node.level + 1 < w.depth and node.rows >= KEPT_ROWS
     if useful and state.slots + 1 < len(w.slots):
         state.slots += 1
-        node.slot = state.slots
+        node.slot, node.needed = state.slots, True
 
 
 @kernel
 def plant(w: Any, root: int) -> None:
     state, node = w.state[0], w.nodes[root]
-    state.root, state.nodes, state.slots = root, root + 1, 0
+    state.root, state.nodes, state.slots, state.level = root, root + 1, 0, 0
     state.seed = state.seed * 6364136223846793005 + 1442695040888963407
-    node.parent, node.side = root, 0
-    settle(w, root, np.int64(0))
+    node.parent, node.side, node.zoom = root, 0, 1
+    settle(w, root)
     for k in range(w.outputs):
         per_weight = (w.totals[root, k] & LOW) / max(state.total_weight, 1e-30)
         w.least[k] = min(max(1.0, np.ceil(least_weight(w.min_leaf) * per_weight)), 2.0**31 - 1)
@@ -80,7 +71,7 @@ def plant(w: Any, root: int) -> None:
 @kernel
 def adopt_splits(w: Any, scope: int) -> None:
     """Give each open node the best split that any thread found. Ties go to the first column."""
-    state, pooled = w.state[0], shares_feature(w) and scope != CHOSEN
+    state, pooled = w.state[0], pools(w, scope)
     state.unsplit = 0
     for place in range(state.frontier):
         node = w.nodes[w.frontier[0, place]]
@@ -117,6 +108,7 @@ def sprout(w: Any) -> None:
             state.nodes += 2
             for child in range(node.left, node.left + 2):
                 w.nodes[child].parent, w.nodes[child].side = index, 1 - node.side
+                w.nodes[child].zoom = node.zoom
         elif not shares_feature(w) or w.nodes[winner].gain == 0:
             node.open = False  # but a levelwise node that declines waits for the next feature
 
@@ -132,39 +124,42 @@ def realised_gain(w: Any, left: int) -> float:
             a, b = hl + l2, hr + l2
             cross = gl * b - gr * a
             gain += cross * cross / (a * b * (a + b))
-    return gain * state.hessian_scale / state.gradient_scale / state.gradient_scale
-
-
-@inlined
-def inherit_if_light(w: Any, index: int) -> None:
-    """An oblivious split can leave a child empty or too light to trust."""
-    node = w.nodes[index]
-    if w.shape == OBLIVIOUS and node.weight < least_weight(w.min_leaf):
-        for k in range(w.outputs):
-            w.values[index, k] = w.values[node.parent, k]
+    scale = state.gradient_scale * w.nodes[left].zoom
+    return gain * state.hessian_scale / (scale * scale)
 
 
 @kernel
-def advance(w: Any, level: int) -> None:
+def inherit_where_light(w: Any, root: int) -> None:
+    """An oblivious split can leave a child empty or too light to trust."""
+    for index in range(root + 1, w.state[0].nodes):
+        node = w.nodes[index]
+        if node.weight < least_weight(w.min_leaf):
+            for k in range(w.outputs):
+                w.values[index, k] = w.values[node.parent, k]
+
+
+@kernel
+def advance(w: Any) -> None:
     """Settle the new children and list the next level: each smaller child before its sibling."""
     state, following, count = w.state[0], w.frontier[1], 0
+    state.level += 1
     for place in range(state.frontier):
         index = w.frontier[0, place]
         node = w.nodes[index]
         if node.left == 0:
             following[count] = index
-            count += node.open and level < w.depth
+            count += node.open and state.level < w.depth
             continue
         left = np.int64(node.left)
         for child in range(left, left + 2):
-            settle(w, child, level)
-            inherit_if_light(w, child)
+            settle(w, child)
         node.gain = realised_gain(w, left)
+        same_unit = not (zoom_in(w, left) | zoom_in(w, left + 1))
         swap = w.nodes[left].rows > w.nodes[left + 1].rows
         small, large = w.nodes[left + swap], w.nodes[left + 1 - swap]
         keep_histogram(w, small)
-        if large.open and node.slot != SCRATCH:
-            large.slot, large.derived = node.slot, True
+        if large.open and node.slot != SCRATCH and same_unit:
+            large.slot, large.derived, small.needed = node.slot, True, True
         following[count] = left + swap
         count += small.open or large.derived
         following[count] = left + 1 - swap
@@ -172,30 +167,3 @@ def advance(w: Any, level: int) -> None:
     for place in range(count):
         w.frontier[0, place] = following[place]
     state.frontier = count
-
-
-@kernel
-def average_exactly(w: Any, root: int) -> None:
-    """Replace fixed-point values by float64 means, since no later tree will correct them."""
-    last = w.state[0].nodes
-    for index in range(root, last):
-        w.nodes[index].mass = 0
-        for k in range(w.outputs):
-            w.values[index, k] = 0
-    for row in range(len(w.y)):
-        if w.repeats[row]:
-            leaf, weight = w.leaf_of[row], np.float64(w.weight[row]) * w.repeats[row]
-            w.nodes[leaf].mass += weight
-            if w.outputs == 1:
-                w.values[leaf, 0] += weight * (w.y[row] - w.scores[0, row])
-            else:
-                w.values[leaf, np.int64(w.y[row])] += weight
-    for index in range(last - 1, root, -1):
-        parent = w.nodes[index].parent
-        w.nodes[parent].mass += w.nodes[index].mass
-        for k in range(w.outputs):
-            w.values[parent, k] += w.values[index, k]
-    for index in range(root, last):
-        for k in range(w.outputs):
-            w.values[index, k] /= max(w.nodes[index].mass + w.l2, 1e-300)
-        inherit_if_light(w, index)

@@ -5,9 +5,10 @@ from typing import Any
 import numpy as np
 
 from catgrid.trees.jit import Entry, at, inlined, kernel
-from catgrid.trees.simd import WIDTH, load, splat, store, where
+from catgrid.trees.simd import WIDTH, load, mask, splat, store, where
 
 TILE = 256  # rows whose columns, leaf numbers and sums stay in the cache while the trees pass
+SWEPT = 400  # up to so many splits, testing them all by vector beats following each row
 # A split sends a row right if its test has the bit for how the value compares with the threshold.
 ABOVE, EQUAL, MISSING = 1, 2, 4
 
@@ -20,31 +21,57 @@ def goes_right(value: float, threshold: float, test: int) -> bool:
     return outcome & test != 0
 
 
+@inlined
+def rights(values: Any, threshold: Any, test: int) -> Any:
+    """`goes_right` for a vector. The compiler moves these branches out of the loop over rows."""
+    if test == ABOVE:
+        return mask(values, ">", threshold)
+    if test == ABOVE | MISSING:
+        return mask(values, "?>", threshold)
+    if test == EQUAL:
+        return mask(values, "==", threshold)
+    return mask(values, ">=", threshold)
+
+
+@inlined
+def clear(leaves: Any) -> None:
+    for i in range(0, TILE, WIDTH):
+        store(leaves, i, splat(np.int32(0)))
+
+
 @kernel
 def index_leaves(splits: np.ndarray, first: int, last: int, tile: Any, leaves: Any) -> None:
     """An oblivious tree: each level's test gives one bit of the leaf's number."""
-    zero = splat(np.int32(0))
-    for i in range(0, TILE, WIDTH):
-        store(leaves, i, zero)
+    clear(leaves)
     for level in range(first, last):
         split, bit = splits[level], splat(np.int32(1 << (last - 1 - level)))
         values, threshold, test = at(tile, split.column * TILE), splat(split.threshold), split.test
         for i in range(0, TILE, WIDTH):
-            value, number = load(values, i), load(leaves, i)
-            if test == ABOVE:
-                number = where(value, ">", threshold, number + bit, number)
-            elif test == ABOVE | MISSING:
-                number = where(value, "?>", threshold, number + bit, number)
-            elif test == EQUAL:
-                number = where(value, "==", threshold, number + bit, number)
-            else:
-                number = where(value, ">=", threshold, number + bit, number)
-            store(leaves, i, number)
+            right, number = rights(load(values, i), threshold, test), load(leaves, i)
+            store(leaves, i, where(right, number + bit, number))
+
+
+@kernel
+def sweep(splits: np.ndarray, children: Any, first: int, last: int, tile: Any, leaves: Any) -> None:
+    """A small tree: every split, parents first, moves on the rows that have reached it."""
+    clear(leaves)
+    for node in range(first, last):
+        split, here = splits[node], splat(np.int32(node - first))
+        values, threshold, test = at(tile, split.column * TILE), splat(split.threshold), split.test
+        left, right = splat(children[2 * node]), splat(children[2 * node + 1])
+        for i in range(0, TILE, WIDTH):
+            child, place = (
+                where(rights(load(values, i), threshold, test), right, left),
+                load(leaves, i),
+            )
+            store(leaves, i, where(mask(place, "==", here), child, place))
+    for i in range(0, TILE, WIDTH):
+        store(leaves, i, splat(np.int32(-1)) - load(leaves, i))
 
 
 @kernel
 def walk(splits: np.ndarray, children: Any, first: int, tile: Any, leaves: Any, count: int) -> None:
-    """Any other tree. Rows step down together, so that no load waits for the one before."""
+    """A large tree. Rows step down together, so that no load waits for the one before."""
     walking = at(leaves, TILE)
     for i in range(count):
         leaves[i], walking[i] = 0, i
@@ -89,10 +116,12 @@ def sum_trees(
         for stage in range(len(stops)):
             for tree in range(done, stops[stage]):
                 first, last = starts[tree, 0], starts[tree + 1, 0]
-                if len(children) and last > first:
-                    walk(splits, at(children, 0), first, columns, numbers, count)
-                else:
+                if len(children) == 0 or last == first:
                     index_leaves(splits, first, last, columns, numbers)
+                elif last - first <= SWEPT:
+                    sweep(splits, at(children, 0), first, last, columns, numbers)
+                else:
+                    walk(splits, at(children, 0), first, columns, numbers, count)
                 for k in range(outputs):
                     table, total = at(values, starts[tree, 1] * outputs + k), at(sums, k * TILE)
                     for i in range(count):

@@ -26,6 +26,9 @@ class VectorModel(models.PrimitiveModel):
         super().__init__(manager, kind, ir.VectorType(element, WIDTH))
 
 
+MASK = Vector(types.boolean)
+
+
 def emitting(signature: Any, emit: Callable[..., Any]) -> Any:
     """An intrinsic's answer, from a function of the builder, the result's type and the values."""
 
@@ -44,6 +47,14 @@ def call(builder: Any, name: str, result: Any, *values: Any) -> Any:
     return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), values)
 
 
+def compare(builder: Any, dtype: Any, sign: str, left: Any, right: Any) -> Any:
+    """A float comparison that starts with "?" also holds for NaN."""
+    if isinstance(dtype, types.Integer):
+        return builder.icmp_signed(sign, left, right)
+    method = builder.fcmp_unordered if sign.startswith("?") else builder.fcmp_ordered
+    return method(sign.lstrip("?"), left, right)
+
+
 def define(operation: Any, for_integers: str, for_floats: str) -> None:
     @type_callable(operation)
     def infer(_: Any) -> Any:
@@ -59,6 +70,7 @@ define(operator.add, "add", "fadd")
 define(operator.sub, "sub", "fsub")
 define(operator.mul, "mul", "fmul")
 define(operator.truediv, "sdiv", "fdiv")
+define(operator.and_, "and_", "")
 
 
 @intrinsic
@@ -90,14 +102,21 @@ def splat(_: Any, number: Any) -> Any:
 
 
 @intrinsic(prefer_literal=True)
-def half(_: Any, vector: Any, shift: Any) -> Any:
-    """The low (shift 0) or high (shift 32) half of each int64."""
+def half(_: Any, vector: Any, which: Any) -> Any:
+    """The low (0) or high (1) half of each int64, on a little-endian machine."""
 
     def emit(builder: Any, kind: Any, value: Any, _: Any) -> Any:
-        return builder.trunc(builder.lshr(value, value.type([shift.literal_value] * WIDTH)), kind)
+        halves = builder.bitcast(value, ir.VectorType(INT32, 2 * WIDTH))
+        return shuffle(builder, halves, halves, list(range(which.literal_value, 2 * WIDTH, 2)))
 
-    literal = isinstance(shift, types.IntegerLiteral)
-    return emitting(Vector(types.int32)(vector, shift), emit) if literal else None
+    literal = isinstance(which, types.IntegerLiteral)
+    return emitting(Vector(types.int32)(vector, which), emit) if literal else None
+
+
+@intrinsic
+def widened(_: Any, vector: Any) -> Any:
+    """Bytes as int32."""
+    return emitting(Vector(types.int32)(vector), lambda b, kind, value: b.zext(value, kind))
 
 
 @intrinsic
@@ -106,18 +125,67 @@ def floats(_: Any, vector: Any) -> Any:
 
 
 @intrinsic(prefer_literal=True)
-def where(_: Any, a: Any, comparison: Any, b: Any, yes: Any, no: Any) -> Any:
-    """`where(a, ">", b, yes, no)`. A float comparison that starts with "?" also holds for NaN."""
+def mask(_: Any, a: Any, comparison: Any, b: Any) -> Any:
+    """`mask(a, ">", b)`, lane by lane."""
 
-    def emit(builder: Any, kind: Any, left: Any, _: Any, right: Any, *choices: Any) -> Any:
-        sign = comparison.literal_value
-        compare = builder.fcmp_unordered if sign.startswith("?") else builder.fcmp_ordered
-        if isinstance(a.dtype, types.Integer):
-            compare = builder.icmp_signed
-        return builder.select(compare(sign.lstrip("?"), left, right), *choices)
+    def emit(builder: Any, kind: Any, left: Any, _: Any, right: Any) -> Any:
+        return compare(builder, a.dtype, comparison.literal_value, left, right)
 
     literal = isinstance(comparison, types.StringLiteral)
-    return emitting(yes(a, comparison, a, yes, yes), emit) if literal else None
+    return emitting(MASK(a, comparison, a), emit) if literal else None
+
+
+@intrinsic
+def where(_: Any, condition: Any, yes: Any, no: Any) -> Any:
+    return emitting(yes(MASK, yes, yes), lambda builder, kind, *values: builder.select(*values))
+
+
+@intrinsic
+def maximum(_: Any, a: Any, b: Any) -> Any:
+    def emit(builder: Any, kind: Any, left: Any, right: Any) -> Any:
+        return builder.select(compare(builder, a.dtype, ">", left, right), left, right)
+
+    return emitting(a(a, a), emit)
+
+
+@intrinsic
+def count_true(_: Any, condition: Any) -> Any:
+    def emit(builder: Any, kind: Any, value: Any) -> Any:
+        return builder.ctpop(builder.zext(builder.bitcast(value, ir.IntType(WIDTH)), kind))
+
+    return emitting(types.int64(MASK), emit)
+
+
+@intrinsic
+def compress(_: Any, vector: Any, condition: Any) -> Any:
+    """The chosen 32-bit lanes, moved to the front in order."""
+
+    def emit(builder: Any, kind: Any, value: Any, chosen: Any) -> Any:
+        name = f"llvm.experimental.vector.compress.v{WIDTH}i32"
+        return call(builder, name, kind, value, chosen, kind(ir.Undefined))
+
+    return emitting(vector(vector, MASK), emit)
+
+
+@intrinsic
+def backwards(_: Any, vector: Any) -> Any:
+    return emitting(vector(vector), lambda b, kind, v: shuffle(b, v, v, list(range(WIDTH))[::-1]))
+
+
+@intrinsic
+def gather(_: Any, pointer: Any, indices: Any) -> Any:
+    """`pointer[indices[j]]` by plain loads, since gather instructions are slow on many CPUs."""
+
+    def emit(builder: Any, kind: Any, start: Any, offsets: Any) -> Any:
+        result = kind(ir.Undefined)
+        for lane in map(INT32, range(WIDTH)):
+            offset = builder.zext(builder.load(builder.gep(offsets, [lane])), ir.IntType(64))
+            result = builder.insert_element(
+                result, builder.load(builder.gep(start, [offset])), lane
+            )
+        return result
+
+    return emitting(Vector(pointer.dtype)(pointer, indices), emit)
 
 
 @intrinsic

@@ -13,15 +13,19 @@ from typing import Any
 from numba import types
 from numba.extending import intrinsic
 
+from catgrid.errors import CatgridError
 from catgrid.trees.jit import at, kernel
 from catgrid.trees.simd import emitting
 
+Run = Callable[[Callable[[int], Any]], None]
 SPINS = 2000  # about a microsecond, after which a waiting thread offers its core to others
 sched_yield = types.ExternalFunction("sched_yield", types.int32())
 
 
 def thread_count(n_jobs: int | None) -> int:
     """As in scikit-learn: None is one thread, -1 every core, -2 all but one."""
+    if n_jobs == 0:
+        raise CatgridError("n_jobs is 0. Give a number of threads, or -1 for every core.")
     if n_jobs is None or n_jobs > 0:
         return n_jobs or 1
     affinity = getattr(os, "sched_getaffinity", None)
@@ -29,7 +33,7 @@ def thread_count(n_jobs: int | None) -> int:
 
 
 @contextmanager
-def team(size: int) -> Iterator[Callable[[Callable[[int], Any]], None]]:
+def team(size: int) -> Iterator[Run]:
     """Yield a function that calls `task(thread)` on every thread and waits for them all."""
     if size == 1:
         yield lambda task: task(0)

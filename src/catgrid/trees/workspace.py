@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from catgrid.trees.binning import BINS, MANY_HOT, NUMERIC, ONE_HOT, Binned
+from catgrid.trees.binning import BINS, MANY_HOT, NUMERIC, ONE_HOT, Binned, padded
 
 SHAPES = ("cart", "levelwise", "oblivious", "frugal")
 CART, LEVELWISE, OBLIVIOUS, FRUGAL = range(4)
@@ -17,9 +17,11 @@ MISSING_LEFT, MISSING_RIGHT, MISSING_UNSEEN = range(3)
 STRIDE = BINS + 8  # cells between histograms; the spare line spreads them over the cache's sets
 CHUNK = 512  # rows whose floats are summed together, whatever the number of threads
 TILE = 2048  # rows that pass through a block's histograms together
-BLOCK = 64  # most columns in a block
+AHEAD = 48  # rows between asking for memory and using it; row lists have this much to spare
+FEW = 32  # a node of up to so many rows is searched without histograms
+BLOCK = 56  # most columns in a block, which has a bit for each in an int64
 SCRATCH = 0  # the slot of a histogram that is not kept
-KEPT_BYTES = 64 << 20  # for histograms kept for subtraction; nodes past it are built from rows
+KEPT_BYTES = 32 << 20  # for histograms kept for subtraction; nodes past it are built from rows
 BATCH = 16  # most trees per call of the kernel
 
 SPLIT = [("gain", np.float64), ("column", np.int32), ("cut", np.int32), ("missing", np.int32)]
@@ -33,8 +35,10 @@ NODE = np.dtype(
         ("rows", np.int32),
         ("slot", np.int32),
         ("weight", np.float32),
+        ("zoom", np.float32),  # how much finer its gradients' unit is than the root's
         ("side", np.uint8),  # which of the two row lists holds its rows
         ("open", np.bool_),
+        ("needed", np.bool_),  # its children or its sibling will be derived from its histogram
         ("derived", np.bool_),  # its histogram is its parent's minus its sibling's
     ],
     align=True,
@@ -42,7 +46,10 @@ NODE = np.dtype(
 STATE = np.dtype(
     [
         *[(name, np.float64) for name in ("gradient_scale", "hessian_scale", "total_weight")],
-        *[(name, np.int64) for name in ("root", "nodes", "frontier", "slots", "unsplit", "seed")],
+        *[
+            (name, np.int64)
+            for name in ("root", "level", "nodes", "frontier", "slots", "unsplit", "seed")
+        ],
         *[(name, np.int64) for name in ("column", "code")],  # a levelwise level's feature
     ]
 )
@@ -76,7 +83,8 @@ class Workspace(NamedTuple):
     features: int
     learning_rate: float
     min_leaf: float
-    l2: float
+    l2: float  # under boosting: the penalty in gains and steps
+    shrinkage: float  # otherwise: the weight of the parent's value in a node's mean
     colsample: float
     # The data
     columns: np.ndarray
@@ -180,8 +188,7 @@ def allocate(
     batch = int(np.clip((1 << 16) // per_tree, 1, BATCH))
     nodes, widest = batch * per_tree, per_tree // 2 + 3
     slots = 1 + min(widest, KEPT_BYTES // max(1, 8 * outputs * cells))
-    levels = (max(2 * BINS, TILE, int(binned.codes.max(initial=0))) // 64 + 2) * 64
-    levels = max(levels, int(binned.columns["size"].max()))
+    levels = padded(max(TILE, FEW * outputs, int(binned.columns["levels"].max())) + AHEAD + 1)
     return Workspace(
         shape=SHAPES.index(settings.shape),
         loss=loss,
@@ -191,7 +198,8 @@ def allocate(
         features=features,
         learning_rate=float(settings.learning_rate),
         min_leaf=float(settings.min_leaf),
-        l2=float(settings.l2),
+        l2=0.0 if loss == MEAN else float(settings.l2),
+        shrinkage=float(settings.l2),
         colsample=float(settings.colsample),
         columns=binned.columns,
         blocks=deal_blocks(binned.columns, rows, threads),
@@ -205,7 +213,7 @@ def allocate(
         gradients=np.zeros((outputs, rows), np.float32),
         hessians=np.ones((outputs, rows), np.float32),
         packed=np.zeros((outputs, rows), np.int64),
-        order=np.zeros((2, rows + 64), np.uint32),
+        order=np.zeros((2, rows + AHEAD), np.uint32),
         leaf_of=np.zeros(rows, np.int32),
         shares=np.minimum(np.arange(threads + 1) * chunks // threads * CHUNK, rows),
         chunk_sums=np.zeros((chunks, outputs, 3)),

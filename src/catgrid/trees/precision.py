@@ -1,0 +1,88 @@
+"""What single trees and forests do about rounding, since no later tree corrects theirs."""
+
+from typing import Any
+
+import numpy as np
+
+from catgrid.trees.gradients import LOW, scale_for
+from catgrid.trees.histograms import rows_of
+from catgrid.trees.jit import kernel
+from catgrid.trees.workspace import MEAN
+
+COARSE = 1024  # fixed-point units across a node's targets, below which it gets a finer unit
+MOST_ZOOM = 2.0**40  # keeps gains within float32's range
+
+
+@kernel
+def target_range(w: Any, node: int, enough: float) -> tuple[float, float]:
+    """The node's lowest and highest target, or any two that are more than `enough` apart."""
+    low, high = np.inf, -np.inf
+    for owner in range(w.threads):
+        rows, count = rows_of(w, owner, node)
+        for i in range(count):
+            low, high = min(low, w.y[rows[i]]), max(high, w.y[rows[i]])
+            if high - low > enough:
+                return low, high
+    return low, high
+
+
+@kernel
+def zoom_in(w: Any, index: int) -> bool:
+    """Round a node's gradients afresh if a distant outlier made the tree's unit too coarse for it.
+
+    Moving all of a node's targets by one amount changes none of its gains.
+    """
+    node, state = w.nodes[index], w.state[0]
+    if not node.open or w.loss != MEAN or w.outputs > 1:
+        return False
+    enough = COARSE / (state.gradient_scale * node.zoom) * node.rows / node.weight
+    low, high = target_range(w, index, enough)
+    mass = 2 * (w.totals[index, 0] & LOW) / state.hessian_scale  # doubled, to cover its rounding
+    zoom = min(scale_for((high - low) * mass) / state.gradient_scale, MOST_ZOOM)
+    if high - low > enough or zoom < 16 * node.zoom:
+        return False
+    node.zoom, w.totals[index, 0] = zoom, 0
+    for owner in range(w.threads):
+        rows, count = rows_of(w, owner, index)
+        total = 0
+        for i in range(count):
+            row = rows[i]
+            gradient = (w.y[row] - low) * w.weight[row] * zoom * state.gradient_scale
+            rounded = np.int64(np.rint(gradient)) * w.repeats[row]
+            w.packed[0, row] = (rounded << 32) + (w.packed[0, row] & LOW)
+            total += w.packed[0, row]
+        w.partial[owner, index, 0] = total
+        w.totals[index, 0] += total
+    return True
+
+
+@kernel
+def average_exactly(w: Any, root: int) -> None:
+    """Replace the nodes' fixed-point values by float64 means."""
+    last = w.state[0].nodes
+    for index in range(root, last):
+        w.nodes[index].mass = 0
+        for k in range(w.outputs):
+            w.values[index, k] = 0
+        for owner in range(w.threads if w.nodes[index].left == 0 else 0):
+            rows, count = rows_of(w, owner, index)
+            for i in range(count):
+                w.leaf_of[rows[i]] = index
+    for row in range(len(w.y)):  # in an order that does not depend on the threads
+        if w.repeats[row]:
+            leaf, weight = w.leaf_of[row], np.float64(w.weight[row]) * w.repeats[row]
+            w.nodes[leaf].mass += weight
+            if w.outputs == 1:
+                w.values[leaf, 0] += weight * w.y[row]
+            else:
+                w.values[leaf, np.int64(w.y[row])] += weight
+    for index in range(last - 1, root, -1):
+        parent = w.nodes[index].parent
+        w.nodes[parent].mass += w.nodes[index].mass
+        for k in range(w.outputs):
+            w.values[parent, k] += w.values[index, k]
+    for index in range(root, last):
+        node, pull = w.nodes[index], w.shrinkage * (index > root)
+        for k in range(w.outputs):
+            total = w.values[index, k] + pull * w.values[node.parent, k]
+            w.values[index, k] = total / max(node.mass + pull, 1e-300)

@@ -1,0 +1,137 @@
+"""Coded columns, threads and processes change how trees are grown, never which."""
+
+import os
+import subprocess
+import sys
+import tracemalloc
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from catgrid import TreeClassifier, TreeRegressor
+from catgrid.design import Coded, Design
+from catgrid.errors import CatgridError, Unsupported
+from catgrid.trees import binning, workspace
+from catgrid.trees.estimators import warm_up
+
+every_shape = pytest.mark.parametrize("shape", workspace.SHAPES)
+every_ensemble = pytest.mark.parametrize("ensemble", ["single", "forest", "boosted"])
+
+
+def mixed(seed, rows=3200):
+    rng, table = np.random.default_rng(seed), np.random.default_rng(0).normal(size=(401, 20))
+    table[::50, 3] = np.nan
+    numeric = rng.normal(size=(rows, 5)).astype(np.float32)
+    few, many, embedded = (rng.integers(n + 1, size=rows, dtype=np.int32) for n in (5, 60, 400))
+    y = numeric[:, 0] + 2 * (few == 2) + 4 * (many % 20 == 1) + table[embedded, 0]
+    numeric[rng.random(numeric.shape) < 0.1] = np.nan
+    coded = (
+        Coded("few", few, 5),
+        Coded("embedded", embedded, 400, "table", table.astype(np.float32)),
+        Coded("many", many, 60),
+    )
+    return Design(numeric, tuple("abcde"), coded), y + rng.normal(size=rows), rng.random(rows) + 1
+
+
+@pytest.fixture(autouse=True)
+def list_the_levels_of_the_larger_one_hot_column(monkeypatch):
+    monkeypatch.setattr(binning, "DENSE_LEVELS", 32)
+
+
+@every_shape
+@every_ensemble
+@pytest.mark.parametrize("classes", [0, 3])
+def test_codes_give_the_trees_of_the_expanded_matrix(shape, ensemble, classes):
+    (design, y, weight), new = mixed(1), mixed(2)[0]
+    kind, y = (TreeClassifier, np.digitize(y, [0, 2])) if classes else (TreeRegressor, y)
+    coded, expanded = (kind(shape, ensemble, n_trees=3, depth=8, min_leaf=3) for _ in range(2))
+    coded.fit(design, y, weight)
+    expanded.fit(design.matrix(), y, weight)
+    assert coded.predict(new) == pytest.approx(expanded.predict(new.matrix()))
+    assert coded.feature_importances_ == pytest.approx(expanded.feature_importances_)
+
+
+@every_shape
+@every_ensemble
+@pytest.mark.parametrize("classes", [0, 2, 3])
+def test_results_do_not_depend_on_the_thread_count(shape, ensemble, classes):
+    design, y, weight = mixed(1)
+    kind, y = (
+        (TreeClassifier, np.digitize(y, [0, 2][: classes - 1])) if classes else (TreeRegressor, y)
+    )
+    one, three = (
+        kind(shape, ensemble, n_trees=2, depth=5, subsample=0.9, n_jobs=n).fit(design, y, weight)
+        for n in (1, 3)
+    )
+    for name in ("splits", "children", "values"):
+        assert np.array_equal(getattr(one.trees_, name), getattr(three.trees_, name))
+    assert np.array_equal(one.predict(design), three.predict(design))
+
+
+@every_shape
+def test_running_out_of_kept_histograms_changes_nothing(shape, monkeypatch):
+    design, y, weight = mixed(1)
+    model = TreeRegressor(shape, n_trees=3, depth=10, colsample=0.5)
+    subtracted = model.fit(design, y, weight).predict(design)
+    monkeypatch.setattr(workspace, "KEPT_BYTES", 0)
+    assert np.array_equal(model.fit(design, y, weight).predict(design), subtracted)
+
+
+@every_shape
+def test_a_million_levels_are_never_expanded(shape):
+    codes = np.random.default_rng(0).integers(1, 1_000_001, size=50_000, dtype=np.int32)
+    codes[:500] = 777_777
+    design = Design(np.empty((len(codes), 0), np.float32), (), (Coded("id", codes, 1_000_000),))
+    y = (codes == 777_777).astype(float)
+    warm_up()
+    tracemalloc.start()
+    model = TreeRegressor(shape, "single").fit(design, y)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 100e6
+    assert model.rules().startswith("if id is level 777777: 1\n")
+    assert model.feature_importances_[777_776] == 1
+
+
+@pytest.mark.parametrize(
+    ("change", "error", "message"),
+    [
+        ({"kind": "native"}, Unsupported, "encode 'few'"),
+        ({"n_levels": 4}, CatgridError, "from 0 to 4"),
+        ({"n_levels": 6}, CatgridError, r"'one_hot', 6\) where the model was fitted on"),
+        ({"table": np.ones((3, 2))}, CatgridError, "has 3 rows. It needs 6"),
+    ],
+)
+def test_a_design_that_does_not_fit_is_refused(change, error, message):
+    design, y, _ = mixed(1, rows=100)
+    model = TreeRegressor(n_trees=1).fit(design, y)
+    with pytest.raises(error, match=message):
+        model.predict(
+            replace(design, coded=(replace(design.coded[0], **change), *design.coded[1:]))
+        )
+
+
+JOB = """
+import os, numpy as np
+from catgrid.trees.estimators import TreeRegressor, warm_up
+warm_up()
+X = np.random.default_rng(0).random((5000, 4))
+score = lambda: TreeRegressor(n_trees=20, n_jobs=2).fit(X, X[:, 0]).score(X, X[:, 0])
+before = score()
+if os.fork() == 0:
+    os._exit(score() != before)
+assert os.wait()[1] == 0 and before > 0.9
+from catgrid.trees.grower import grow
+print(sum(grow.dispatcher.stats.cache_misses.values()))
+"""
+
+
+@pytest.mark.slow
+def test_jobs_that_start_together_compile_once_and_can_fork(tmp_path):
+    environment = {**os.environ, "NUMBA_CACHE_DIR": str(tmp_path)}
+    jobs = [
+        subprocess.Popen([sys.executable, "-c", JOB], env=environment, stdout=subprocess.PIPE)
+        for _ in range(3)
+    ]
+    assert sorted(job.communicate()[0].strip() for job in jobs) == [b"0", b"0", b"1"]

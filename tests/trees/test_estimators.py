@@ -1,0 +1,166 @@
+import pickle
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.datasets import make_friedman1
+from sklearn.model_selection import GridSearchCV
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.utils.estimator_checks import check_estimator
+
+from catgrid import TreeClassifier, TreeRegressor
+from catgrid.errors import CatgridError
+from catgrid.trees import inputs, model
+from catgrid.trees.workspace import SHAPES
+
+X, Y = make_friedman1(600, noise=2, random_state=0)
+NEW_X, NEW_Y = make_friedman1(600, noise=2, random_state=1)
+QUICK = [("oblivious", "boosted"), ("cart", "single"), ("levelwise", "forest")]
+
+
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.SkipTestWarning")
+@pytest.mark.parametrize("kind", [TreeRegressor, TreeClassifier])
+@pytest.mark.parametrize(
+    ("shape", "ensemble"),
+    [
+        pytest.param(shape, ensemble, marks=() if (shape, ensemble) in QUICK else pytest.mark.slow)
+        for shape in SHAPES
+        for ensemble in inputs.DEFAULTS
+    ],
+)
+def test_scikit_learns_checks_pass(kind, shape, ensemble):
+    check_estimator(kind(shape, ensemble, n_trees=20))
+
+
+def test_a_search_over_a_pipeline_prefers_boosting_to_one_tree():
+    pipeline = make_pipeline(StandardScaler(), TreeRegressor(n_trees=50, depth=3))
+    search = GridSearchCV(pipeline, {"treeregressor__ensemble": ["single", "boosted"]}, cv=2)
+    assert search.fit(X, Y).best_params_ == {"treeregressor__ensemble": "boosted"}
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+@pytest.mark.parametrize("ensemble", ["forest", "boosted"])
+def test_ensembles_beat_their_single_tree(shape, ensemble):
+    single = TreeRegressor(shape, "single", depth=5).fit(X, Y)
+    many = TreeRegressor(shape, ensemble, n_trees=60, depth=5, colsample=0.7).fit(X, Y)
+    assert many.score(NEW_X, NEW_Y) > single.score(NEW_X, NEW_Y) + 0.03
+    assert many.feature_importances_[:5].sum() > 0.8
+
+
+@pytest.mark.parametrize(
+    "sampling", [{"subsample": 0.5}, {"colsample": 0.5}, {"ensemble": "forest"}]
+)
+def test_sampling_follows_the_seed_and_not_the_order_of_rows(sampling):
+    def predict(seed, rows=slice(None)):
+        return (
+            TreeRegressor(n_trees=5, depth=4, random_state=seed, **sampling)
+            .fit(X[rows], Y[rows])
+            .predict(X)
+        )
+
+    assert predict(0, np.argsort(Y)) == pytest.approx(predict(0))
+    assert predict(1) != pytest.approx(predict(0))
+
+
+def test_a_sample_of_useless_columns_does_not_end_a_tree():
+    padded = np.column_stack([np.zeros((600, 30)), X[:, 0] > 0.5])
+    for shape in SHAPES:
+        forest = TreeRegressor(shape, "forest", n_trees=5, colsample=0.05).fit(
+            padded, padded[:, -1]
+        )
+        assert forest.predict(padded) == pytest.approx(padded[:, -1], abs=1e-6)
+
+
+def test_boosting_stops_early_and_keeps_its_best_trees():
+    weight, settings = np.linspace(1, 2, 600), {"shape": "cart", "learning_rate": 0.5}
+    stopped = TreeRegressor(n_trees=500, patience=7, **settings)
+    stopped.fit(X, Y, eval_set=(NEW_X, NEW_Y, weight))
+    assert stopped.n_trees_ == stopped.history_.argmin() + 1 == len(stopped.history_) - 7
+    assert len(stopped.seconds_) == stopped.n_trees_ and (np.diff(stopped.seconds_) >= 0).all()
+    short = TreeRegressor(n_trees=stopped.n_trees_, **settings).fit(X, Y)
+    assert np.array_equal(stopped.predict(NEW_X), short.predict(NEW_X))
+    assert stopped.feature_importances_ == pytest.approx(short.feature_importances_)
+    error = np.average((short.predict(NEW_X) - NEW_Y) ** 2, weights=weight)
+    assert stopped.history_.min() == pytest.approx(error)
+
+
+@pytest.mark.parametrize("ensemble", ["forest", "boosted"])
+def test_the_first_trees_predict_as_a_smaller_ensemble_does(ensemble):
+    staged = TreeRegressor("cart", ensemble, n_trees=40).fit(X, Y).predict_at(NEW_X, [33, 2])
+    for size, predicted in zip([33, 2], staged, strict=True):
+        smaller = TreeRegressor("cart", ensemble, n_trees=size).fit(X, Y)
+        assert np.array_equal(predicted, smaller.predict(NEW_X))
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+def test_a_value_missing_only_at_prediction_follows_most_rows(shape):
+    x = np.arange(10.0)[:, None]
+    for y in (x[:, 0] > 1, x[:, 0] < 8):
+        assert TreeRegressor(shape, "single").fit(x, y).predict([[np.nan]]) == pytest.approx(1)
+
+
+def test_a_class_with_one_row_keeps_its_column():
+    labels = np.array(["rare", *np.where(Y[1:] > 14, "high", "low")])
+    tree = TreeClassifier("cart", "single").fit(X, labels)
+    assert tree.classes_.tolist() == ["high", "low", "rare"]
+    assert tree.predict_proba(X[:1]).tolist() == [[0, 0, 1]]
+
+
+def test_rules_name_columns_classes_and_missing_values():
+    frame = pd.DataFrame({"age": [20, 30, 60, np.nan, 25, 35], "debt": [0, 0, 0, 0, 1, 1]})
+    labels = ["no", "no", "yes", "yes", "ask", "ask"]
+    weight = [1, 1, 2, 2, 1, 1]
+    assert TreeClassifier("frugal", "single").fit(frame, labels, weight).rules().splitlines() == [
+        "if age > 47.5 or missing: yes (100%)",
+        "elif debt > 0.5: ask (100%)",
+        "else: no (100%)",
+    ]
+
+
+def test_rules_spell_out_an_oblivious_tree():
+    tree = TreeRegressor("oblivious", "single").fit([[0, 0], [0, 1], [1, 0], [1, 1]], [1, 2, 7, 8])
+    assert tree.rules().splitlines() == [
+        "if x0 > 0.5:",
+        "    if x1 > 0.5: 8",
+        "    else: 7",
+        "elif x1 > 0.5: 2",
+        "else: 1",
+    ]
+    assert TreeRegressor("cart", "single").fit([[0], [1]], [3, 3]).rules() == "always: 3"
+
+
+def test_a_pickle_is_little_more_than_its_leaves_and_knows_its_format(monkeypatch):
+    saved = pickle.dumps(TreeRegressor(n_trees=200).fit(X, Y))
+    assert len(saved) < 1.4 * 200 * 64 * 4
+    monkeypatch.setattr(model, "FORMAT", 2)
+    with pytest.raises(CatgridError, match="saved in format 1"):
+        pickle.loads(saved)
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ({"shape": "oblivous"}, "Did you mean 'oblivious'"),
+        ({"ensemble": "bagged"}, "Unknown ensemble 'bagged'"),
+        ({"depth": 17}, "at most 16"),
+        ({"max_bins": 256}, "max_bins is 256"),
+        ({"n_trees": 2.5}, "a whole number"),
+        ({"learning_rate": float("nan")}, "learning_rate is nan"),
+        ({"n_jobs": 0}, "n_jobs is 0"),
+    ],
+)
+def test_bad_settings_are_named(settings, message):
+    with pytest.raises(CatgridError, match=message):
+        TreeRegressor(**settings).fit(X, Y)
+
+
+def test_bad_calls_are_named():
+    with pytest.raises(CatgridError, match="one tuple"):
+        TreeRegressor().fit(X, Y, eval_set=[(X, Y)])
+    with pytest.raises(CatgridError, match="the class 7"):
+        TreeClassifier().fit(X, (Y > 9).astype(int), eval_set=(X[:1], [7]))
+    with pytest.raises(CatgridError, match="from 3 trees"):
+        TreeRegressor(n_trees=2).fit(X, Y).predict(X, n_trees=3)
+    with pytest.raises(CatgridError, match="smaller depth"):
+        TreeRegressor("oblivious", "single").fit(X, Y).rules()
