@@ -192,3 +192,15 @@ def growing(one_hot_noise):
         )
         for count, noise in one_hot_noise.items()
     ]
+
+
+AWKWARD = ["<script>", "a|b", "50%_x", "=1+1", r"$\frac$", "東京", "bell\a" + "long " * 30]
+
+
+def awkward_task():
+    """Its two columns would share a file name, and both try to leave the folder."""
+    columns = ["../<script>", "../<SCRIPT>"]
+    made = task(data=table(levels=AWKWARD, column=columns[0]))
+    made.embeddings = embeddings(dict.fromkeys(columns, AWKWARD))
+    made.importance = pd.DataFrame({"kind": "column", "name": AWKWARD, "increase": 1.0, "sd": 0.1})
+    return made

@@ -19,6 +19,7 @@ LATEX = str.maketrans(
     | {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "[": "{[}", "]": "{]}"}
     | {"*": "{*}", "×": r"$\times$", "−": "$-$", "–": "--", "’": "'", "…": r"\dots{}"}
     | {"★": r"$\star$", "≈": r"$\approx$", "▲": r"$\triangle$", "µ": r"$\mu$", "²": "$^2$"}
+    | {"∞": r"$\infty$", "“": "``", "”": "''"}
 )
 # What a spreadsheet would run. A plain signed number is harmless.
 FORMULA = re.compile(r"^(?=\s*[=+\-@]|[\t\r])(?![+-][0-9]+(?:\.[0-9]+)?\Z)")

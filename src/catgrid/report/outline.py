@@ -6,7 +6,7 @@ from collections import Counter
 from catgrid.experiment.results import Results
 from catgrid.report import wording
 from catgrid.report.document import SYNTHETIC, Answer, Chapter, Document, Figure, Section
-from catgrid.report.scores import Scores
+from catgrid.report.scores import Scores, all_synthetic
 from catgrid.report.sections import (
     ablation,
     about,
@@ -27,18 +27,21 @@ Body = tuple[list[Answer], list[Chapter]]
 
 def outline(results: Results, tasks: list[Scores]) -> Document:
     wanted = results.config.get("report") or {}
-    answers, chapters = KINDS[wanted.get("kind", "grid")](results, tasks)
+    answers, chapters = KINDS[wanted.get("kind", "grid")](results, tasks) if tasks else ([], [])
     answers = answers or [answer(scores, scores.label) for scores in tasks]
+    answers = answers or [Answer("", "No task’s data could be prepared. The logs say why.")]
     chapters += [about.unfinished(results), about.about(results)]
     chapters = [chapter for chapter in chapters if chapter.sections]
     statuses = Counter(record.status for record in results.records)
     if statuses["failed"]:
         headline = f"{statuses['failed']:,} of {wording.counted(statuses.total(), 'run')} failed."
-        sentence = "The answer rests on the others. The report lists the reasons and the logs."
+        sentence = (
+            "The report lists the reasons and the logs, and leaves those runs out of its scores."
+        )
         answers.append(Answer("", headline, [sentence]))
     warnings = [note for note in about.notes(results) if note.startswith(about.WARNING)]
     caveats = [*warnings, *wanted.get("caveats", [])]
-    _name_exhibits(chapters, all(task.synthetic for task in tasks))
+    _name_exhibits(chapters, all_synthetic(tasks))
     return Document(
         wanted.get("title") or results.name, _warning(tasks), answers, caveats, chapters
     )

@@ -10,7 +10,7 @@ from catgrid.report.document import Chart, Document, HeatMap, Map, Table
 from catgrid.report.figures import charts, heat, maps
 from catgrid.report.outline import FileNames, outline
 from catgrid.report.predictions import write_predictions
-from catgrid.report.scores import Scores
+from catgrid.report.scores import Scores, all_synthetic
 from catgrid.report.sections import embeddings, outlook
 from catgrid.report.templating import fill
 
@@ -46,7 +46,7 @@ def _document_files(document: Document) -> dict[str, str]:
 
 
 def _data_files(results: Results, tasks: list[Scores]) -> dict[str, str]:
-    frames = {"coverage.csv": (results.coverage, all(scores.synthetic for scores in tasks))}
+    frames = {"coverage.csv": (results.coverage, all_synthetic(tasks))}
     names = FileNames()
     for scores in tasks:
         if (forecasts := outlook.forecasts(scores)) is not None:

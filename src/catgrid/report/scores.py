@@ -65,7 +65,7 @@ class Scores:
         units = np.split(self.units[0], ends[:-1])
         root = self.task.metric != "logloss"
         return {
-            cell: intervals.linearise(list(zip(units, self._losses(cell), strict=True)), root)
+            cell: intervals.jackknife(list(zip(units, self._losses(cell), strict=True)), root)
             for cell in self.runs
         }
 
@@ -96,12 +96,9 @@ class Scores:
     def ties(self) -> list[Cell]:
         return [cell for cell, gap in self.gaps.items() if cell in self.cells and not gap.sign]
 
-    def change(self, cell: Cell, reference: Cell) -> Statistic:
-        return self.statistics[cell].relative_to(self.statistics[reference])
-
     def compare(self, pairs: list[tuple[Cell, Cell]]) -> list[Estimate]:
         """The first error of each pair relative to the second, with joint intervals."""
-        return intervals.joint([self.change(*pair) for pair in pairs])
+        return intervals.changes([self.statistics[a] / self.statistics[b] for a, b in pairs])
 
     def _losses(self, cell: Cell) -> list[list[np.ndarray]]:
         y = self.task.data.rows["y"].to_numpy()
@@ -163,3 +160,7 @@ class Scores:
     @property
     def fold_noun(self) -> str:
         return "test year" if "target_month" in self.task.data.rows else "fold"
+
+
+def all_synthetic(tasks: list[Scores]) -> bool:
+    return {scores.synthetic for scores in tasks} == {True}

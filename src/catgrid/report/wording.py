@@ -21,7 +21,7 @@ def number(value: float, digits: int = 3) -> str:
 
 
 def fixed(value: float, decimals: int = 2) -> str:
-    return f"{value:z,.{decimals}f}".replace("-", "−")
+    return f"{value:z,.{decimals}f}".replace("-", "−").replace("inf", "∞")
 
 
 def whole(value: float) -> str:

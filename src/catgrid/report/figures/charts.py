@@ -116,6 +116,7 @@ def _plot(axes: Axes, series: Series) -> None:
     look = _look(series)
     if series.style == "bars":
         axes.hlines(series.y, 0, series.x, color=look["color"], linewidth=2)
+        axes.update_datalim([(1.4 * np.max(series.x), 0)])  # room for the longest bar's label
     axes.plot(series.x, series.y, **look)
 
 

@@ -26,11 +26,10 @@ def _same_rows(first: Scores, second: Scores) -> bool:
 
 def _changes(pairs: list[tuple[Scores, Scores]]) -> list[Estimate]:
     """Each second step's error relative to the first's; on different rows, with no interval."""
-    if not all(_same_rows(*pair) for pair in pairs):
-        return [Estimate(b.errors[CHOICES].value / a.errors[CHOICES].value - 1) for a, b in pairs]
-    return intervals.joint(
-        [b.statistics[CHOICES].relative_to(a.statistics[CHOICES]) for a, b in pairs]
-    )
+    errors = [(second.statistics[CHOICES], first.statistics[CHOICES]) for first, second in pairs]
+    if all(_same_rows(*pair) for pair in pairs):
+        return intervals.changes([after / before for after, before in errors])
+    return [Estimate(after.value / before.value - 1) for after, before in errors]
 
 
 def ablation(name: str, steps: list[Scores]) -> tuple[Answer, Section]:

@@ -67,7 +67,8 @@ def _tasks(results: Results) -> list[Block]:
         for task in results.tasks.values()
     ]
     counts = ["Test rows", "Folds", "Seeds", "Columns", "Categories"]
-    return [Table("tasks", "Tasks", rows, dict.fromkeys(counts, wording.whole), len(rows) > 3)]
+    table = Table("tasks", "Tasks", rows, dict.fromkeys(counts, wording.whole), len(rows) > 3)
+    return [table] if rows else []
 
 
 def _left_out(results: Results) -> list[Block]:

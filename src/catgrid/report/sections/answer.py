@@ -17,7 +17,7 @@ def answer(scores: Scores, topic: str = "") -> Answer:
     found = Answer(topic, f"Use {scores.name(selected)}.")
     _error(scores, found)
     if scores.baseline:
-        _baseline(scores, scores.baseline, found)
+        _baseline(scores, scores.baseline, scores.name(selected), found)
     if scores.selected is None:
         found.sentences.append(
             "It did not finish every fold, so it is compared with no other cell."
@@ -55,16 +55,17 @@ def against_baseline(scores: Scores, baseline: Cell) -> Estimate:
     return changes[scores.baselines.index(baseline)]
 
 
-def _baseline(scores: Scores, baseline: Cell, found: Answer) -> None:
+def _baseline(scores: Scores, baseline: Cell, name: str, found: Answer) -> None:
     change = against_baseline(scores, baseline)
     score = scores.metric.write(scores.errors[baseline].value)
     which = "best baseline" if len(scores.baselines) > 1 else "baseline"
-    if isnan(change.value):
-        found.sentences.append(f"The {which}, {baseline.model}, makes no error at all.")
-        return
-    verdict = {-1: "", 0: " The difference may be chance.", 1: " The baseline wins."}[change.sign]
     sentence = f"Against the {which}, {baseline.model} at {score}, that is {versus(change)}."
-    sentence += verdict
+    if change.sign > 0:
+        found.headline = f"A baseline wins. Of the cells, validation chose {name}."
+    elif not change.sign:
+        found.headline = (
+            f"Validation chose {name}, but it is not measurably better than a baseline."
+        )
     ours = scores.by_fold(CHOICES, scores.task.metric)
     theirs = [scores.by_fold(cell, scores.task.metric) for cell in scores.baselines]
     lost = [fold for fold in scores.folds if any(other[fold] < ours[fold] for other in theirs)]

@@ -40,7 +40,7 @@ def costs(scores: Scores) -> Section:
     for name, (title, cost, write) in measures(scores).items():
         points = {c: (cost(c), scores.errors[c].value) for c in scores.cells if cost(c) > 0}
         if points:
-            tables.append(Table(name, title, *pivot(scores, cost, write), folded=True))
+            tables.append(Table(name, title, *pivot(scores, cost, write), folded=bool(tables)))
         if len(points) > 1 and name != "memory":
             charts.append(_chart(scores, name, Axis(title, write, log=True), points))
     lead = (

@@ -17,7 +17,7 @@ def _rankings(tasks: list[Scores]) -> dict[str, Ranking]:
     cells = [cell for cell in tasks[0].cells if all(cell in scores.runs for scores in tasks)]
     if len(tasks) < 2 or len(cells) < 2:
         return {}
-    errors = pd.DataFrame([[s.errors[cell].value for cell in cells] for s in tasks], columns=None)
+    errors = pd.DataFrame([[s.errors[cell].value for cell in cells] for s in tasks])
     found = {"cell": rank(errors.set_axis([tasks[0].name(cell) for cell in cells], axis=1))}
     ranks = errors.rank(axis=1).T
     encodings = np.array([tasks[0].encoding_name(cell.encoding) for cell in cells])

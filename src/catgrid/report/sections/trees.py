@@ -65,17 +65,17 @@ def handicaps(scores: Scores) -> dict[Setting, tuple[Estimate, Estimate | None]]
     An ensemble is set against the single tree that is nearest in depth.
     """
     gaps = {
-        setting: scores.change(cells["oblivious"], cells["cart"])
+        setting: scores.statistics[cells["oblivious"]] / scores.statistics[cells["cart"]]
         for setting, cells in _settings(scores).items()
         if {"oblivious", "cart"} <= cells.keys()
     }
     singles = [setting for setting in gaps if setting.ensemble == "single"]
     shifts = {
-        setting: gap - gaps[_nearest(singles, setting)]
+        setting: gap / gaps[_nearest(singles, setting)]
         for setting, gap in gaps.items()
         if singles and setting not in singles
     }
-    found = intervals.joint([*gaps.values(), *shifts.values()])
+    found = intervals.changes([*gaps.values(), *shifts.values()])
     shifted = dict(zip(shifts, found[len(gaps) :], strict=True))
     return {setting: (gap, shifted.get(setting)) for setting, gap in zip(gaps, found, strict=False)}
 
@@ -151,7 +151,10 @@ def sections(scores: Scores) -> list[Section]:
         for setting, (gap, shift) in handicaps(scores).items()
     ]
     formats = dict.fromkeys(["Oblivious against CART", "Change from one tree"], signed(percent))
-    note = "Relative errors, paired. The 95% intervals hold for the whole table at once."
+    note = (
+        "The last column is how far the ratio of the two errors moves from a single tree’s. "
+        "The 95% intervals are paired, and hold for the whole table at once."
+    )
     handicap = [Table("handicap", "The handicap", rows, formats, note=note)] if rows else []
     cost: list[Block] = [
         Table(

@@ -1,7 +1,7 @@
 """Intervals from a studentised bootstrap of whole units: counties, groups or blocks of time.
 
-An error is linearised into one influence value per unit. Differences and ratios of errors are then
-sums of those values, and every resample is a row of one matrix product.
+Leaving each unit out in turn shows how far it moves the log of an error, or of a ratio of errors.
+The bootstrap resamples those influences, so every resample is a row of one matrix product.
 """
 
 from __future__ import annotations
@@ -20,6 +20,7 @@ FEWEST_UNITS = 5
 ENOUGH_UNITS = 50  # with fewer, intervals cover nearer 90% of the time
 MOST_UNITS = 1000
 TIME_BLOCKS = 30
+WIDEST = 1000  # an interval that reaches this many times its value says nothing anyway
 
 
 class Estimate(NamedTuple):
@@ -37,20 +38,15 @@ class Estimate(NamedTuple):
 
 @dataclass(frozen=True)
 class Statistic:
-    """A value, and how far each unit moves it. The influences sum to zero."""
+    """An error or a ratio of errors, and how far each unit moves its log."""
 
     value: float
-    influence: np.ndarray
+    influence: np.ndarray  # sums to zero
 
-    def __sub__(self, other: Statistic) -> Statistic:
-        return Statistic(self.value - other.value, self.influence - other.influence)
-
-    def relative_to(self, other: Statistic) -> Statistic:
-        """`self / other - 1`."""
-        if not other.value:
-            return Statistic(np.nan, other.influence)
-        ratio = self.value / other.value
-        return Statistic(ratio - 1, (self.influence - ratio * other.influence) / other.value)
+    def __truediv__(self, other: Statistic) -> Statistic:
+        by_zero = np.inf if self.value else 1.0
+        ratio = self.value / other.value if other.value else by_zero
+        return Statistic(ratio, self.influence - other.influence)
 
 
 def units(rows: pd.DataFrame) -> tuple[np.ndarray, str]:
@@ -68,26 +64,25 @@ def units(rows: pd.DataFrame) -> tuple[np.ndarray, str]:
     return (np.random.default_rng(0).permutation(count) % MOST_UNITS)[codes], name
 
 
-def linearise(folds: Sequence[tuple[np.ndarray, Sequence[np.ndarray]]], root: bool) -> Statistic:
+def jackknife(folds: Sequence[tuple[np.ndarray, Sequence[np.ndarray]]], root: bool) -> Statistic:
     """The mean over folds and seeds of the mean loss, or of its root.
 
     A fold is its rows' units, and their losses under each seed.
     """
     count = max(int(unit.max()) for unit, _ in folds) + 1
-    parts, shares = np.zeros(count), np.zeros(count)
+    # A place for each unit to be left out, and a last one for none to be.
+    errors, scored = np.zeros((2, count + 1))
     for unit, seeds in folds:
-        share = np.bincount(unit, minlength=count) / len(unit)
-        shares += share
+        remaining = len(unit) - np.bincount(unit, minlength=count + 1)
+        scored += remaining > 0
         for loss in seeds:
-            part = np.bincount(unit, loss, count) / len(unit)
-            if root and (error := np.sqrt(part.sum())):
-                part = (share * error + part / error) / 2
-            parts += part / len(seeds)
-    value = parts.sum() / len(folds)
-    # A large unit pulls the mean towards itself, which hides part of its own influence.
-    leverage = (1 - 1 / count) / np.maximum(1 - shares / len(folds), 1e-9)
-    influence = leverage * (parts - value * shares) / len(folds)
-    return Statistic(float(value), influence - influence.mean())
+            sums = np.bincount(unit, loss, count + 1)
+            means = (sums.sum() - sums) / np.maximum(remaining, 1)
+            errors += (np.sqrt(means) if root else means) / len(seeds)
+    errors /= np.maximum(scored, 1)
+    # The floor is for a unit that holds all of the loss.
+    logs = np.log(np.maximum(errors[:-1] / (errors[-1] or 1), 1e-2))
+    return Statistic(float(errors[-1]), (logs.mean() - logs) * (count - 1) / count)
 
 
 def separate(statistics: Sequence[Statistic]) -> list[Estimate]:
@@ -95,9 +90,9 @@ def separate(statistics: Sequence[Statistic]) -> list[Estimate]:
     return _intervals(statistics, jointly=False)
 
 
-def joint(statistics: Sequence[Statistic]) -> list[Estimate]:
-    """Intervals that cover all of their true values at once 95% of the time."""
-    return _intervals(statistics, jointly=True)
+def changes(ratios: Sequence[Statistic]) -> list[Estimate]:
+    """Ratios less one, with intervals that cover all true values at once 95% of the time."""
+    return [Estimate(*(end - 1 for end in found)) for found in _intervals(ratios, jointly=True)]
 
 
 def _intervals(statistics: Sequence[Statistic], jointly: bool) -> list[Estimate]:
@@ -109,12 +104,12 @@ def _intervals(statistics: Sequence[Statistic], jointly: bool) -> list[Estimate]
     critical = np.quantile(pivots, LEVEL, axis=0)
     if jointly:
         # Each pivot on its own scale, so that one with heavy tails does not widen all the others.
-        worst = np.nan_to_num(pivots / np.where(critical > 0, critical, 1)).max(axis=1)
+        worst = (pivots / np.where(critical > 0, critical, 1)).max(axis=1)
         critical *= np.quantile(worst, LEVEL)
-    margins = critical * spread
+    factors = np.exp(np.minimum(critical * spread, np.log(WIDEST))).tolist()
     return [
-        Estimate(s.value, s.value - float(margin), s.value + float(margin))
-        for s, margin in zip(statistics, margins, strict=True)
+        Estimate(s.value, s.value / factor, s.value * factor)
+        for s, factor in zip(statistics, factors, strict=True)
     ]
 
 

@@ -1,0 +1,81 @@
+import pytest
+from report import made_up
+
+from catgrid.report.document import Table
+from catgrid.report.scores import Scores
+from catgrid.report.sections import ablation, cardinality, many_tables, trees
+
+
+@pytest.mark.parametrize(
+    ("boosted", "effect"),
+    [(0.1, "erases"), (0.12, "shrinks but does not erase"), (0.15, "does not erase"),
+     (0.2, "widens"), (0.08, "reverses")],
+)  # fmt: skip
+def test_the_trees_verdict_follows_the_errors(boosted, effect):
+    task = made_up.trees({"single": (0.1, 0.15), "boosted": (0.1, boosted)})
+    found = trees.verdict(Scores(task))
+    assert found.headline == f"Boosting {effect} the oblivious tree’s handicap."
+    assert all("95% interval" in sentence for sentence in found.sentences)
+
+
+def test_no_handicap_is_claimed_where_single_trees_tie():
+    task = made_up.trees({"single": (0.1, 0.1), "forest": (0.08, 0.08)})
+    assert "no measurable handicap" in trees.verdict(Scores(task)).headline
+
+
+def test_at_equal_time_the_slower_shape_has_fewer_trees():
+    growth = trees.sections(Scores(made_up.trees({"boosted": (0.1, 0.1)})))[1]
+    count, time = next(block for block in growth.blocks if isinstance(block, Table)).rows
+    assert (count["Budget"], count["cart"], count["oblivious"]) == ("100 trees", 0.11, 0.11)
+    assert time["Budget"] == "1.0 s"
+    assert (time["cart"], time["oblivious"]) == pytest.approx((0.1 + 1 / 50, 0.1 + 1 / 100))
+
+
+@pytest.mark.parametrize(
+    ("noises", "words"),
+    [
+        ({1000: 0.2, 10: 0.1, 100: 0.15}, "stops paying at 100 levels"),
+        ({10: 0.15, 100: 0.1, 1000: 0.2}, "stops paying at 1,000 levels"),
+        ({10: 0.1, 100: 0.08}, "still holds its own at 100 levels"),
+    ],
+)
+def test_one_hot_stops_paying_where_it_stays_worse(noises, words):
+    (family,) = cardinality.families([Scores(task) for task in made_up.growing(noises)]).items()
+    assert words in cardinality.verdict(*family).headline
+
+
+def test_tables_with_different_metrics_are_ranked_together():
+    cells = {("good", "mlp"): (0.05, 1), ("poor", "mlp"): (0.2, 1)}
+    data = [made_up.table(classes="ab" * (k % 2)) for k in range(7)]
+    tasks = [Scores(made_up.task(f"t{k}", one, cells, seeds=[0])) for k, one in enumerate(data)]
+    found, _ = many_tables.overview(tasks)
+    assert found.headline == "good × mlp ranks first over 7 tables."
+    assert "it beats every other" in found.sentences[0]
+    assert "no more than chance" in many_tables.overview(tasks[:3])[0].sentences[0]
+
+
+def test_an_encoding_gets_no_credit_for_running_only_with_the_best_model():
+    cells = {("one_hot", "boost"): (0.05, 1), ("native", "boost"): (0.1, 1)}
+    cells |= {("one_hot", "cart"): (0.3, 1), ("one_hot", "stump"): (0.4, 1)}
+    tasks = [Scores(made_up.task(name, grid=cells)) for name in "ab"]
+    assert "Of 2 encodings, one_hot has the best" in many_tables.overview(tasks)[0].sentences[1]
+
+
+def steps(noises, data):
+    return [
+        Scores(made_up.task(label, rows, {("one_hot", "mlp"): (noise, 1)}))
+        for (label, noise), rows in zip(noises.items(), data, strict=True)
+    ]
+
+
+def test_each_step_is_set_against_the_one_before():
+    noises = {"start": 0.1, "weights": 0.08, "moon": 0.08, "clock": 0.12}
+    found, _ = ablation.ablation("level", steps(noises, [made_up.counties()] * 4))
+    verdicts = [sentence.split(" (")[0] for sentence in found.sentences[1:]]
+    assert verdicts == ["Measurably helped: weights", "No measurable effect: moon", "Hurt: clock"]
+
+
+def test_steps_on_different_rows_are_not_paired():
+    data = [made_up.counties(60), made_up.counties(50)]
+    found, _ = ablation.ablation("level", steps({"a": 0.1, "b": 0.05}, data))
+    assert "interval" not in " ".join(found.sentences)

@@ -1,0 +1,103 @@
+import numpy as np
+import pandas as pd
+import pytest
+from report import made_up
+
+from catgrid.report.document import Table
+from catgrid.report.scores import Scores
+from catgrid.report.sections import breakdown, costs, embeddings, grid, importance, outlook
+from catgrid.report.stats import geometry
+
+
+def table(section, name):
+    return next(b for b in section.blocks if isinstance(b, Table) and b.name == name).rows
+
+
+def test_the_pareto_front_holds_what_nothing_beats_on_both_counts():
+    points = {"slow": (9, 1), "beaten": (5, 3), "quick": (1, 3), "as quick": (1, 4)}
+    assert costs.pareto_front(points) == ["quick", "slow"]
+
+
+def test_the_control_is_no_part_of_the_variation():
+    noises = {"a": 0.1, "b": 0.1, "none": 0.9}
+    cells = {(e, m): (n * k, 1) for e, n in noises.items() for m, k in (("x", 1), ("y", 2))}
+    shares = table(grid.errors(Scores(made_up.task(grid=cells))), "variation")
+    assert shares[1]["Source"] == "Model" and shares[1]["Share"] > 0.95
+
+
+def test_seed_spread_is_measured_within_folds():
+    task = made_up.task(grid={("one_hot", "mlp"): (0.1, 1)})
+    for record in task.records:
+        record.metrics["rmse"] = 100 * int(record.fold) + record.seed
+    assert table(grid.errors(Scores(task)), "ranking")[0]["Seed SD"] == pytest.approx(0.5**0.5)
+
+
+def test_a_leaky_encoding_is_labelled_and_its_gap_shown():
+    task = made_up.task(grid=made_up.GRID | {("greedy", "mlp"): (0.3, 1)})
+    leaky = {"encoding": {"leaky": True}}
+    scores = Scores(made_up.changed(task, lambda r: r.encoding == "greedy", config=leaky))
+    first = table(grid.leaks(scores), "leaks")[0]
+    assert first["Cell"] == "greedy (leaks) × mlp"
+    assert first["Gap"] == pytest.approx(0.2 * first["Test"])
+    assert "greedy (leaks)" in grid.heat_map(scores).columns
+
+
+@pytest.mark.parametrize(
+    ("tuned_cart", "words"), [(0.05, "one_hot × cart takes first place"), (0.15, "did not change")]
+)
+def test_tuning_says_whether_the_ranking_changed(tuned_cart, words):
+    noises = {"mlp": 0.1, "mlp_tuned": 0.1, "cart": 0.2, "cart_tuned": tuned_cart}
+    task = made_up.task(grid={("one_hot", model): (n, 1) for model, n in noises.items()})
+    sentence = grid.tuning(Scores(task)).blocks[0]
+    assert "helped 1 of 2 cells and hurt 0" in sentence and words in sentence
+
+
+def test_counties_that_training_never_saw_are_scored_apart():
+    task = made_up.task(data=made_up.counties(), grid={("one_hot", "mlp"): (0.1, 1)})
+    for record in task.records:
+        rows = task.data.rows.iloc[task.folds[record.fold].test]
+        record.test[:] = rows["y"] * np.where(rows["fips"] <= "01005", 1.5, 1.1)
+    section = breakdown.breakdown(Scores(task), {})
+    assert "In 60 of 2,040 test rows" in section.blocks[0]
+    row = table(section, "by_frequency")[1]
+    assert (row["unseen"], row["all seen"]) == pytest.approx((0.5, 0.1))
+
+
+def test_a_source_that_adds_nothing_is_named():
+    sentence = importance.importance(Scores(made_up.full_task())).blocks[0]
+    assert "Zillow (+30.00 points)" in sentence and "next to nothing from BEA" in sentence
+
+
+def test_seeds_that_learn_one_geometry_agree_more_than_untrained_tables():
+    state = table(embeddings.embeddings(made_up.full_task()), "stability")[0]
+    assert state["Trained"] == pytest.approx(1) and state["Untrained"] < 0.3
+
+
+@pytest.mark.parametrize(
+    ("variant", "words"), [("no_migration", "does show"), ("trained", "does not hold")]
+)
+def test_migration_counts_only_in_a_fit_that_was_not_given_it(variant, words):
+    task = made_up.full_task()
+    rng = np.random.default_rng(5)
+    for name in ("trained", "no_migration"):
+        rows = task.embeddings.query("variant == @name and column == 'state'").index
+        vectors = rng.normal(size=(len(rows), 6))
+        vectors[:, 0] += 5 * np.tile(task.migration["migration"], 2) * (name == variant)
+        task.embeddings.loc[rows, "vector"] = pd.Series(list(vectors), rows)
+    assert words in embeddings.embeddings(task).blocks[0]
+
+
+def test_exported_components_are_those_of_the_exported_vectors():
+    found = embeddings.exported(embeddings.learned(made_up.full_task(), "trained")["state"][0])
+    plane = geometry.components(found.filter(regex=r"^e\d").to_numpy(float))[0]
+    assert found[["pc1", "pc2"]].to_numpy() == pytest.approx(plane, abs=1e-5)
+
+
+def test_the_outlook_has_an_interval_as_wide_as_past_errors():
+    scores = Scores(made_up.full_task())
+    found = outlook.forecasts(scores)
+    assert found["fips"].is_unique and len(found) == 60
+    width = np.log(found["high"] / found["low"]).median()
+    assert width == pytest.approx(2 * 1.2816 * 0.0795, rel=0.1)
+    years = table(outlook.outlook(scores, {}), "outlook_coverage")
+    assert [row["Year"] for row in years] == ["2017", "2018"]

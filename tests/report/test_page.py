@@ -1,0 +1,63 @@
+"""The page in a real browser."""
+
+import shutil
+
+import pytest
+from playwright.sync_api import sync_playwright
+from report import made_up
+
+from catgrid.report.render import render
+
+TROUBLE = """() => {
+  const found = [], apart = (a, b) => a.right <= b.left + 1 || b.right <= a.left + 1
+      || a.bottom <= b.top + 1.5 || b.bottom <= a.top + 1.5;
+  if (document.documentElement.scrollWidth > innerWidth) found.push("the page scrolls sideways");
+  for (const svg of document.querySelectorAll("svg")) {
+    const frame = svg.getBoundingClientRect();
+    const texts = [...svg.querySelectorAll("text")].filter(text => text.textContent)
+        .map(text => [text.textContent, text.getBoundingClientRect()]);
+    texts.forEach(([text, box], k) => {
+      if (box.left < frame.left - 1 || box.right > frame.right + 1) found.push(`${text} is cut`);
+      for (const [other, next] of texts.slice(k + 1))
+        if (!apart(box, next)) found.push(`${text} overlaps ${other}`);
+    });
+  }
+  return found;
+}"""
+REPORTS = {
+    "counties": lambda: ("grid", [made_up.full_task(synthetic=True)]),
+    "awkward": lambda: ("grid", [made_up.awkward_task()]),
+    "trees": lambda: ("trees", [made_up.trees({"single": (0.1, 0.2), "boosted": (0.1, 0.1)})]),
+    "cardinality": lambda: ("cardinality", made_up.growing({10: 0.1, 1000: 0.2})),
+    "tables": lambda: ("tables", [made_up.task(name) for name in "abc"]),
+}
+
+
+@pytest.fixture(scope="module")
+def browser():
+    path = next(
+        filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), ""
+    )
+    if not path:
+        pytest.skip("Chromium is not on PATH")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=path)
+
+
+@pytest.mark.parametrize("name", REPORTS)
+def test_it_loads_alone_and_no_labels_collide_wide_or_narrow(browser, tmp_path, name):
+    kind, tasks = REPORTS[name]()
+    render(made_up.results(tmp_path, *tasks, kind=kind, shapes=made_up.shapes()))
+    page, requests, errors = browser.new_page(), [], []
+    page.on("request", lambda request: requests.append(request.url))
+    page.on("console", lambda message: errors.append(message.text))
+    page.on("pageerror", errors.append)
+    page.goto(address := (tmp_path / "report.html").as_uri())
+    assert (requests, errors) == ([address], [])
+    assert page.locator("svg").count() >= 2 and page.locator("script").count() == 0
+    for width in (1200, 375):
+        page.set_viewport_size({"width": width, "height": 800})
+        assert page.evaluate(TROUBLE) == []
+    page.emulate_media(media="print")
+    assert page.evaluate("[...document.querySelectorAll('td')].every(td => td.checkVisibility())")
+    page.close()
