@@ -92,7 +92,7 @@ class Series:
     name: str  # in the legend, unless empty
     x: ArrayLike
     y: ArrayLike
-    style: Literal["points", "bars", "line", "front", "reference"] = "points"
+    style: Literal["points", "bars", "line", "front", "reference", "ring"] = "points"
     colour: int = 0
     marker: int | None = None  # follows the colour by default
 

@@ -6,7 +6,7 @@ from collections import Counter
 from catgrid.experiment.results import Results
 from catgrid.report import wording
 from catgrid.report.document import SYNTHETIC, Answer, Chapter, Document, Figure, Section
-from catgrid.report.scores import Scores, all_synthetic
+from catgrid.report.scores import OWN_TABLE, Scores, all_synthetic
 from catgrid.report.sections import (
     ablation,
     about,
@@ -41,10 +41,11 @@ def outline(results: Results, tasks: list[Scores]) -> Document:
         answers.append(Answer("", headline, [sentence]))
     warnings = [note for note in about.notes(results) if note.startswith(about.WARNING)]
     caveats = [*warnings, *wanted.get("caveats", [])]
+    title = wanted.get("title") or results.name
+    if list(results.tasks) == [OWN_TABLE]:
+        title += f" for “{tasks[0].task.data.about.target}” in {tasks[0].label}"
     _name_exhibits(chapters, all_synthetic(tasks))
-    return Document(
-        wanted.get("title") or results.name, _warning(tasks), answers, caveats, chapters
-    )
+    return Document(title, _warning(tasks), answers, caveats, chapters)
 
 
 def _grid(results: Results, tasks: list[Scores]) -> Body:

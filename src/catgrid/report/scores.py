@@ -13,6 +13,7 @@ from catgrid.report.stats import intervals
 from catgrid.report.stats.intervals import Estimate, Statistic
 
 CONTROL = "none"
+OWN_TABLE = "table"  # the task of `catgrid compare`
 CHOICES = Cell("", "each fold’s choice")
 
 
@@ -24,7 +25,8 @@ class Scores:
 
     def __init__(self, task: TaskResults) -> None:
         self.task = task
-        self.label = str(task.config.get("label") or task.name)
+        name = task.data.about.title if task.name == OWN_TABLE else task.name
+        self.label = str(task.config.get("label") or name)
         self.metric = wording.METRICS[task.metric]
         self.synthetic = task.data.about.synthetic
         self.records: dict[Cell, list[Record]] = {}

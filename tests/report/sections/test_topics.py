@@ -36,9 +36,8 @@ def test_a_leaky_encoding_is_labelled_and_its_gap_shown():
     task = made_up.task(grid=made_up.GRID | {("greedy", "mlp"): (0.3, 1)})
     leaky = {"encoding": {"leaky": True}}
     scores = Scores(made_up.changed(task, lambda r: r.encoding == "greedy", config=leaky))
-    first = table(grid.leaks(scores), "leaks")[0]
-    assert first["Cell"] == "greedy (leaks) × mlp"
-    assert first["Gap"] == pytest.approx(0.2 * first["Test"])
+    gap = table(grid.leaks(scores), "leaks")[1]["greedy (leaks)"]
+    assert gap == pytest.approx(0.2 * scores.errors["greedy", "mlp"].value)
     assert "greedy (leaks)" in grid.heat_map(scores).columns
 
 

@@ -100,6 +100,8 @@ def _look(series: Series) -> dict[str, Any]:
         return {"color": MUTED, "linewidth": 1, "drawstyle": "steps-post"}
     if series.style == "reference":
         return {"color": MUTED, "linewidth": 1.2, "linestyle": "--"}
+    if series.style == "ring":
+        return {"color": INK, "linestyle": "", "marker": "o", "markersize": 12, "fillstyle": "none"}
     marker = series.colour if series.marker is None else series.marker
     return {
         "color": COLOURS[series.colour % len(COLOURS)] if series.colour >= 0 else MUTED,
@@ -179,13 +181,8 @@ def _draw_labels(figure: Figure, axes: Axes, chart: Chart) -> None:
     anchors = axes.transData.transform([label[:2] for label in chart.labels])
     sizes = np.array([(text_width(text, LABEL_FONT) + 2, 1.25 * LABEL_FONT) for text in texts])
     points = axes.transData.transform(np.vstack([line.get_xydata() for line in axes.lines]))
-    taken = [np.hstack([points - POINT_RADIUS, points + POINT_RADIUS])]
-    for line in axes.lines:
-        if line.get_linestyle() != "None":
-            path = axes.transData.transform(line.get_path().vertices)
-            pieces = np.sort([path[:-1], path[1:]], axis=0)
-            taken.append(np.hstack([pieces[0] - 1, pieces[1] + 1]))
-    for number, box in labels.place(anchors, sizes, np.vstack(taken), np.array(axes.bbox.extents)):
+    taken = np.hstack([points - POINT_RADIUS, points + POINT_RADIUS])
+    for number, box in labels.place(anchors, sizes, taken, np.array(axes.bbox.extents)):
         anchor = anchors[number]
         if len(leader := labels.leader(anchor, box)):
             _stroke(figure, *leader[[0, -1]].T, color=MUTED, linewidth=0.6)

@@ -1,4 +1,4 @@
-"""Finds places for points' labels where they cover neither each other nor anything drawn."""
+"""Finds places for points' labels where they cover neither each other nor any point."""
 
 from collections.abc import Iterator
 

@@ -39,7 +39,12 @@ def unfinished(results: Results) -> Chapter:
 
 def about(results: Results) -> Chapter:
     remarks = [note for note in notes(results) if not note.startswith(WARNING)]
-    data = [*_tasks(results), *remarks, *_left_out(results), *_coverage(results.coverage)]
+    data = [
+        *_tasks(results),
+        *filter(None, [" ".join(remarks)]),
+        *_left_out(results),
+        *_coverage(results.coverage),
+    ]
     provenance = [{"Item": k, "Value": v} for k, v in _flat(results.provenance).items()]
     reproduce: list[Block] = [Command(results.command)]
     if provenance:

@@ -37,16 +37,18 @@ def _error(scores: Scores, found: Answer) -> None:
     choices = dict.fromkeys(scores.task.choices.values())
     score = f"a test {metric.name} of {wording.with_interval(error, metric.write)}"
     where = f"{counted(len(scores.positions), 'row')} in {counted(len(folds), scores.fold_noun)}"
+    label = f"Test {metric.name}"
     if list(choices) == [scores.task.selected]:
         found.sentences.append(f"Chosen on validation, it has {score} on {where}.")
     else:
+        label += " of the choices"
         found.sentences.append(
             f"Each {scores.fold_noun} chose on its own validation "
             f"({listed(map(scores.name, choices), 3)}). Those choices have {score} on {where}."
         )
     ends = wording.interval(error, metric.write)
     detail = f"95% interval {ends}" if ends else "too little data for an interval"
-    found.facts.append(Fact(f"Test {metric.name}", metric.write(error.value), detail))
+    found.facts.append(Fact(label, metric.write(error.value), detail))
 
 
 def against_baseline(scores: Scores, baseline: Cell) -> Estimate:
@@ -92,7 +94,8 @@ def _rivals(scores: Scores, selected: Cell, found: Answer) -> None:
     better = [cell for cell in others if scores.gaps[cell].sign < 0]
     if better:
         found.sentences.append(
-            f"On test, {listed(map(scores.name, better), 3)} did better than {name}, by up to "
+            f"On test, {listed(map(scores.name, better), 3)} did better than {name}, "
+            f"by {'up to ' * (len(better) > 1)}"
             f"{wording.percent(-scores.gaps[better[0]].value)}; validation did not foresee it."
         )
     if scores.ties:

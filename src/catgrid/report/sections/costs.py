@@ -64,14 +64,16 @@ def _chart(scores: Scores, name: str, x: Axis, points: dict[Cell, tuple[float, f
     key += [
         Series(scores.encoding_name(e), [], [], "points", -1, k) for k, e in enumerate(encodings)
     ]
-    chosen = [(*points[cell], "chosen") for cell in points if cell == scores.selected]
+    if scores.selected in points:
+        cost, error = points[scores.selected]
+        series.append(Series("chosen", [cost], [error], "ring"))
+        key.append(series[-1])
     return Chart(
         f"pareto_{name}",
         f"Error against {x.label.lower()}",
         x,
         error_axis(scores, [error for _, error in points.values()]),
         series,
-        labels=chosen,
         note=f"The front, cheapest first: {', '.join(map(scores.name, front))}.",
         key=key,
     )

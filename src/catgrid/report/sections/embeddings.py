@@ -15,7 +15,8 @@ from catgrid.report.wording import Format, fixed, percent
 PLACES = ["state", "division", "region"]
 MOST_CHARTS = 12
 MOST_LABELS = 55
-MOST_LABELS_SMALL = 12
+# Characters of labels that a small and a large chart have room for.
+ROOM_SMALL, ROOM_LARGE = 170, 560
 NEIGHBOURS = 3
 FEWEST_TESTED = 6  # the test fits four coefficients
 MOST_TESTED = 100
@@ -30,6 +31,9 @@ class Learned:
     counts: np.ndarray
     vectors: np.ndarray
 
+    def name(self, level: int) -> str:
+        return self.levels[level] or "(missing)"
+
     def of(self, levels: pd.Index) -> np.ndarray:
         return self.vectors[self.levels.get_indexer(levels)]
 
@@ -42,7 +46,7 @@ def learned(task: TaskResults, variant: str) -> dict[str, list[Learned]]:
     rows = task.embeddings[task.embeddings["variant"] == variant]
     for (column, _), table in rows.groupby(["column", "seed"], sort=False, observed=True):
         table = table.sort_values("count", ascending=False, kind="stable")
-        levels = pd.Index(table["level"].astype(object).fillna("(missing)"))
+        levels = pd.Index(table["level"].astype(object).fillna(""))
         vectors = np.stack(table["vector"].tolist()).astype(float)
         found.setdefault(column, []).append(Learned(levels, table["count"].to_numpy(), vectors))
     return found
@@ -69,24 +73,26 @@ def embeddings(task: TaskResults) -> Section:
 
 def _chart(column: str, table: Learned, may_be_large: bool) -> Chart:
     plane, shares = geometry.components(table.vectors)
-    large = may_be_large and len(plane) > MOST_LABELS_SMALL
-    plane = plane[: MOST_LABELS if large else MOST_LABELS_SMALL]
+    names = [table.name(k) for k in range(min(len(plane), MOST_LABELS))]
+    used = np.cumsum([np.clip(len(name), 8, 30) for name in names])
+    large = may_be_large and used[-1] > ROOM_SMALL
+    plane = plane[: np.count_nonzero(used <= (ROOM_LARGE if large else ROOM_SMALL))]
     x, y = (Axis(f"Component {k} ({percent(s, 0)})") for k, s in enumerate(shares, 1))
     title = f"Embedding of “{wording.shortened(column, 40)}”"
     if len(plane) < len(table.levels):
         title += f": the {len(plane)} most frequent of {len(table.levels):,} levels"
-    labels = [(a, b, level) for (a, b), level in zip(plane, table.levels, strict=False)]
+    labels = [(a, b, level) for (a, b), level in zip(plane, names, strict=False)]
     return Chart(f"embedding {column}", title, x, y, [Series("", *plane.T)], labels, large=large)
 
 
 def _neighbours(column: str, table: Learned) -> Table:
     rows = [
-        {"Level": level, "Rows": table.counts[k]}
+        {"Level": table.name(k), "Rows": table.counts[k]}
         | {
-            f"Nearest {rank}": table.levels[other]
+            f"Nearest {rank}": table.name(other)
             for rank, other in enumerate(geometry.neighbours(table.vectors, k, NEIGHBOURS), 1)
         }
-        for k, level in enumerate(table.levels[:MOST_LABELS])
+        for k in range(min(len(table.levels), MOST_LABELS))
     ]
     title = f"Nearest neighbours in “{column}”"
     return Table(f"neighbours {column}", title, rows, {"Rows": wording.whole}, folded=True)

@@ -127,29 +127,20 @@ def _variation(scores: Scores) -> list[Block]:
 def leaks(scores: Scores) -> Section:
     """Training against test error, for the encodings that leak and for the others beside them."""
     cells = [cell for cell in scores.cells if cell.encoding in scores.leaky]
-    models = list(dict.fromkeys(cell.model for cell in cells))
-    train = {
-        cell: scores.mean(cell, f"train_{scores.task.metric}")
-        for cell in sorted(scores.cells, key=lambda cell: (cell.model, cell not in cells))
-        if cell.model in models
-    }
-    gaps = {cell: scores.errors[cell].value - value for cell, value in train.items()}
     if not cells:
         return Section("Leaks", [])
-    write = scores.metric.write
-    rows = [
-        {"Cell": scores.name(c), "Training": train[c], "Test": scores.errors[c].value, "Gap": gap}
-        for c, gap in gaps.items()
-    ]
-    worst = max(cells, key=gaps.__getitem__)
+    train = {cell: scores.mean(cell, f"train_{scores.task.metric}") for cell in scores.cells}
+    gaps = {cell: scores.errors[cell].value - value for cell, value in train.items()}
+    worst, write = max(cells, key=gaps.__getitem__), scores.metric.write
     sentence = (
         f"A row’s own target reaches its code in {wording.listed(sorted(scores.leaky))}, which "
-        f"flatters the training error. The widest gap is in {scores.name(worst)}: "
+        f"flatters the training error. The widest such gap is in {scores.name(worst)}: "
         f"{write(train[worst])} on training rows and {write(scores.errors[worst].value)} on test."
     )
-    formats = {"Training": write, "Test": write, "Gap": scores.metric.gap}
-    table = Table("leaks", f"Training and test {scores.metric.name}", rows, formats)
-    return Section("Leaks", [sentence, table])
+    title = f"Test less training {scores.metric.name}"
+    return Section(
+        "Leaks", [sentence, Table("leaks", title, *pivot(scores, gaps.get, scores.metric.gap))]
+    )
 
 
 def tuning(scores: Scores) -> Section:
