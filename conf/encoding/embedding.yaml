@@ -1,5 +1,6 @@
 _target_: catgrid.encodings.embedding.Embedding
 width: 8
 buckets: null
+gradients: null
 network: ${model.mlp}
 shared: true # fitted once, for all models

@@ -4,11 +4,11 @@ ensemble: boosted
 n_trees: 500
 depth: 6
 learning_rate: 0.1
-max_bins: 64
-min_leaf: 5
-l2: 5.0
+max_bins: 255
+min_leaf: 3
+l2: 10.0
 subsample: 1.0
-colsample: 0.5
+colsample: 0.3
 patience: 30
 search:
   depth: { low: 3, high: 9 }

@@ -1,12 +1,12 @@
 _target_: catgrid.models.catboost.CatBoost
 n_trees: 500
 depth: 6
-learning_rate: 0.1
-max_bins: 64
+learning_rate: 0.15
+max_bins: 255
 l2: 3.0
-colsample: 1.0
+colsample: 0.5
 patience: 30
-min_level_rows: 10
+min_level_rows: 5
 max_levels: 2000
 search:
   depth: { low: 3, high: 8 }

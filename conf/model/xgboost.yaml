@@ -2,13 +2,13 @@ _target_: catgrid.models.xgboost.XGBoost
 n_trees: 500
 depth: 6
 learning_rate: 0.1
-max_bins: 64
-min_leaf: 5
-l2: 5.0
+max_bins: 255
+min_leaf: 3
+l2: 10.0
 subsample: 1.0
-colsample: 0.5
+colsample: 0.3
 patience: 30
-min_level_rows: 10
+min_level_rows: 5
 max_levels: 2000
 search:
   depth: { low: 3, high: 9 }

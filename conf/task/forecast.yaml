@@ -11,4 +11,4 @@ split:
 drop: [fred]
 categories: null
 scale: ratio
-half_life: 36
+half_life: 12

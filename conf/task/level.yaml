@@ -2,7 +2,6 @@
 panel: true
 data:
   _target_: catgrid.panel.tasks.level
-  base: false
 split:
   _target_: catgrid.experiment.splits.Years
   test_years: ${test_years}
@@ -12,5 +11,5 @@ split:
 drop: [fred] # columns or sources
 categories: null # all
 scale: log
-half_life: 18 # months, for the rows' weights
+half_life: 9 # months, for the rows' weights
 migration: true

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from copy import copy
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 import pandas as pd
@@ -17,7 +17,8 @@ class Embedding(Encoder):
     """A vector of at most `width` numbers per level, trained jointly with `network`.
 
     Missing is a level. An unseen level gets row 0, which the network trains by masking levels.
-    With `buckets`, a category with more levels than that shares rows by hash.
+    With `buckets`, a category with more levels than that shares rows by hash. `gradients`
+    overrides the network's choice between updating the whole table and only the rows in a batch.
     """
 
     def __init__(
@@ -25,12 +26,14 @@ class Embedding(Encoder):
         *,
         width: int = 8,
         buckets: int | None = None,
+        gradients: Literal["dense", "sparse"] | None = None,
         network: MLP | None = None,
         rounds: int | None = None,
         numeric: Sequence[str] = (),
     ) -> None:
         self.width = width
         self.buckets = buckets
+        self.gradients = gradients
         self.network = network
         self.rounds = rounds
         self.numeric = numeric
@@ -44,6 +47,7 @@ class Embedding(Encoder):
     def learn(self, X: Design, target: Target | None) -> Design:
         self.widths_ = [min(self.width, int(np.ceil(c.n_levels**0.5))) for c in X.coded]
         self.network_ = copy(self.network or MLP())
+        self.network_.gradients = self.gradients or self.network_.gradients
         self.network_.embed(X, required(target), self.widths_, self.rounds)
         self.table_ = self.network_.state["table"]
         return self.encode(X)

@@ -19,7 +19,7 @@ from catgrid.jobs.fitting import kept_pipeline, shared_encoding
 from catgrid.jobs.grid import Grid
 from catgrid.panel.migration import by_level
 from catgrid.planning.markers import mark
-from catgrid.planning.plan import Plan
+from catgrid.planning.plan import Plan, without_search
 from catgrid.tracking.model import export
 
 MIGRATION = "census_migration"
@@ -89,8 +89,9 @@ def _embeddings(grid: Grid, found: TaskResults, folder: Path) -> Iterator[Path]:
     parts = []
     for seed in seeds:
         run = grid.run("embedding", plan.config["models"][0], fold, seed)
+        config = run.config | {"encoding": without_search(plan.config["encoding"]["embedding"])}
         for variant, without in variants.items():
-            if shared := shared_encoding(grid, run, run.config, without):
+            if shared := shared_encoding(grid, run, config, without):
                 parts.append(shared[1].encoder.vectors().assign(variant=variant, seed=seed))
     if not parts or parts[0].empty:
         return

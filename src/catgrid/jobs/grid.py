@@ -58,6 +58,8 @@ class Grid:
     ) -> Run:
         entries = self.plan.config
         parts = {"encoding": entries["encoding"][encoding], "model": entries["model"][model]}
+        if parts["encoding"].get("network", {}).get("_target_") == parts["model"]["_target_"]:
+            parts["encoding"] = parts["encoding"] | {"network": parts["model"]}  # trained jointly
         config = self.config(fold, seed, **without_search(parts))
         names, search_key = [self.name, encoding, model + TUNED * tuned, fold.name, seed], None
         recipe = [self.encoding_key(config, encoding), config["model"]]

@@ -17,12 +17,12 @@ class CatBoost(Model):
 
     n_trees: int = 500
     depth: int = 6
-    learning_rate: float = 0.1
-    max_bins: int = 64
+    learning_rate: float = 0.15
+    max_bins: int = 255
     l2: float = 3.0
-    colsample: float = 1.0
+    colsample: float = 0.5
     patience: int | None = 30
-    min_level_rows: int = 10
+    min_level_rows: int = 5
     max_levels: int = 2000
 
     handles_categories: ClassVar[bool] = True

@@ -21,16 +21,17 @@ class MLP(Model):
     """
 
     hidden: Sequence[int] = (128, 64)
-    epochs: int = 20
+    epochs: int = 15
     min_steps: int = 400
     max_steps: int = 6000
     batch_size: int = 512
-    learning_rate: float = 0.005
-    weight_decay: float = 0.01
-    table_decay: float = 0.1
+    learning_rate: float = 0.008
+    weight_decay: float = 0.2
+    table_decay: float = 1.0
+    one_hot_pace: float = 0.5  # of the learning rate; a wide row memorises sooner than a narrow
     dropout: float = 0.0
-    mask: float = 0.1  # the chance that a level is shown as unknown
-    averaging: float = 0.1  # weights are averaged over about this share of the steps
+    mask: float = 0.05  # the chance that a level is shown as unknown
+    averaging: float = 0.25  # weights are averaged over about this share of the steps
     patience: int | None = 4
     gradients: Literal["auto", "dense", "sparse"] = "auto"
 
@@ -49,9 +50,10 @@ class MLP(Model):
         self.widths, self.n_classes = widths, target.n_classes
         self.scaler = Scaler(X.numeric)
         X = replace(X, numeric=self.scaler(X.numeric))
-        self.state, self.rounds, self.history = _training().train(
-            self, X, target, informative(X, target), rounds
-        )
+        train, useful = _training().train, informative(X, target)
+        self.state, self.rounds, self.history = train(self, X, target, useful, rounds)
+        if self.history and target.time is not None:  # the holdout is the latest, and matters most
+            self.state, _, _ = train(self, X, target, useful, self.rounds)
 
     def predict(self, X: Design) -> np.ndarray:
         X = X.looked_up() if self.widths is None else X

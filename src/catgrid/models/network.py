@@ -11,18 +11,19 @@ Weights = dict[str, torch.Tensor]
 
 
 def initial(
-    n_numeric: int,
+    slopes: np.ndarray,
+    intercepts: np.ndarray,
     n_rows: int,
     widths: list[int] | None,
     hidden: Sequence[int],
-    n_outputs: int,
     rng: np.random.Generator,
 ) -> dict[str, np.ndarray]:
-    """Starting weights. All categories share one table, which starts at zero.
+    """Weights that start as this linear model. All categories share one table, which starts at zero.
 
     For embeddings it is padded to the largest width. The padding's outgoing weights start at zero
     too, so neither ever gets a gradient.
     """
+    n_numeric, n_outputs = slopes.shape
     width = hidden[0] if widths is None else max(widths, default=0)
     used = np.concatenate([np.ones(n_numeric), *(np.arange(width) < w for w in widths or ())])
     state = {"table": np.zeros((n_rows, width)), "skip": np.zeros((len(used), n_outputs))}
@@ -31,6 +32,8 @@ def initial(
         state[f"weight{layer}"] = rng.uniform(-bound, bound, (inputs, outputs))
         state[f"bias{layer}"] = rng.uniform(-0.1, 0.1, outputs)
     state["weight0"] *= used[:, None]
+    state[f"weight{len(hidden)}"] *= 0.1
+    state["skip"][:n_numeric], state[f"bias{len(hidden)}"] = slopes, intercepts
     return {name: values.astype(np.float32) for name, values in state.items()}
 
 

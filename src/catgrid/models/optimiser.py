@@ -9,9 +9,11 @@ from catgrid.models.network import Weights
 class Optimiser:
     """Built on torch's function, as its optimiser classes take over a second to import."""
 
-    def __init__(self, weights: Weights, weight_decay: float, table_decay: float) -> None:
+    def __init__(
+        self, weights: Weights, weight_decay: float, table_decay: float, table_pace: float
+    ) -> None:
         self.weights = weights
-        self.decays = weight_decay, table_decay
+        self.groups = (weight_decay, 1.0), (table_decay, table_pace)
         self.first = {name: torch.zeros_like(w) for name, w in weights.items()}
         self.second = {name: torch.zeros_like(w) for name, w in weights.items()}
         self.steps = {name: w.new_zeros(()) for name, w in weights.items()}
@@ -32,7 +34,7 @@ class Optimiser:
             second["table"] = second["table"].index_select(0, rows)
         layers = [name for name in leaves if name != "table"]
         tables = ["table"] if leaves["table"].grad is not None else []
-        for names, decay in zip((layers, tables), self.decays, strict=True):
+        for names, (decay, pace) in zip((layers, tables), self.groups, strict=True):
             adamw(
                 [leaves[name] for name in names],
                 [leaves[name].grad.contiguous() for name in names],
@@ -44,7 +46,7 @@ class Optimiser:
                 amsgrad=False,
                 beta1=0.9,
                 beta2=0.99,
-                lr=rate,
+                lr=rate * pace,
                 weight_decay=decay,
                 eps=1e-7,
                 maximize=False,

@@ -11,6 +11,7 @@ import torch
 
 from catgrid.design import Design, Target
 from catgrid.models import network
+from catgrid.models.inputs import holdout, ridge
 from catgrid.models.optimiser import Optimiser
 
 if TYPE_CHECKING:
@@ -19,7 +20,6 @@ if TYPE_CHECKING:
 SPARSE_ABOVE = 500_000  # table entries, beyond which touching all costs more than finding some
 PREDICTION_BATCH = 1024
 CHECKS = 20  # rounds that a fit is divided into, each ending in a look at the holdout
-SMALLEST_HOLDOUT = 20
 
 
 class Rows(NamedTuple):
@@ -76,21 +76,31 @@ def _step(mlp: MLP, optimiser: Optimiser, batch: Rows, sparse: bool, rate: float
     optimiser.step(leaves, touched, rate)
 
 
-def _rounds(mlp: MLP, data: Rows, starts: np.ndarray, useful: list[bool]) -> Iterator[Optimiser]:
-    """Train, and yield after each of `CHECKS` equal rounds."""
-    n_outputs = max(mlp.n_classes, 1)
+def _start(mlp: MLP, X: Design, target: Target) -> network.Weights:
+    """Weights that give the ridge regression, or the classes' shares."""
+    if target.n_classes:
+        slopes = np.zeros((X.numeric.shape[1], target.n_classes))
+        intercepts = np.log(np.bincount(target.y, minlength=target.n_classes) + 1.0)
+    else:
+        slopes, intercepts = ridge(X.numeric, target)
     rng = np.random.default_rng(mlp.seed)
-    state = network.initial(data.x.shape[1], starts[-1], mlp.widths, mlp.hidden, n_outputs, rng)
-    weights = {name: torch.from_numpy(values).to(mlp.device) for name, values in state.items()}
-    optimiser = Optimiser(weights, mlp.weight_decay, mlp.table_decay)
-    large = state["table"].size > SPARSE_ABOVE
+    state = network.initial(slopes, intercepts, _unknown_rows(X)[-1], mlp.widths, mlp.hidden, rng)
+    return {name: torch.from_numpy(values).to(mlp.device) for name, values in state.items()}
+
+
+def _rounds(mlp: MLP, X: Design, target: Target, useful: list[bool]) -> Iterator[Optimiser]:
+    """Train, and yield after each of `CHECKS` equal rounds."""
+    data, weights = _tensors(X, target, mlp.device), _start(mlp, X, target)
+    pace = mlp.one_hot_pace if mlp.widths is None else 1.0
+    optimiser = Optimiser(weights, mlp.weight_decay, mlp.table_decay, pace)
+    large = weights["table"].numel() > SPARSE_ABOVE
     sparse = bool(useful) and (mlp.gradients == "sparse" or (mlp.gradients == "auto" and large))
 
     size = min(mlp.batch_size, max(32, len(data.y) // 16))
     steps = np.clip(mlp.epochs * math.ceil(len(data.y) / size), mlp.min_steps, mlp.max_steps)
     per_round = math.ceil(steps / CHECKS)
     mask = torch.tensor([mlp.mask if keep else 1.0 for keep in useful], device=mlp.device)
-    batches = _batches(data, size, torch.tensor(starts[:-1], device=mlp.device), mask)
+    batches = _batches(data, size, torch.tensor(_unknown_rows(X)[:-1], device=mlp.device), mask)
     # Averaging touches the whole table, so a large one is averaged less often.
     every, total = per_round if sparse else max(1, per_round // 8), per_round * CHECKS
     for step in range(1, total + 1):
@@ -109,14 +119,13 @@ def train(
     torch.set_num_threads(mlp.threads)
     torch.set_flush_denormal(True)  # Adam's moments for idle rows decay into slow subnormals
     torch.manual_seed(mlp.seed)
-    starts, data, held = _unknown_rows(X), _tensors(X, target, mlp.device), None
-    holdout = target.holdout if mlp.patience and not rounds else None
-    if holdout is not None and holdout.sum() >= SMALLEST_HOLDOUT:
-        parts = (torch.from_numpy(np.flatnonzero(m)).to(mlp.device) for m in (~holdout, holdout))
-        data, held = map(data.take, parts)
+    starts, held = _unknown_rows(X), None
+    if mlp.patience and not rounds and (parts := holdout(target)):
+        held = _tensors(X.take(parts[1]), target.take(parts[1]), mlp.device)
+        X, target = X.take(parts[0]), target.take(parts[0])
 
     history: list[float] = []
-    for done, optimiser in enumerate(_rounds(mlp, data, starts, useful), 1):
+    for done, optimiser in enumerate(_rounds(mlp, X, target, useful), 1):
         if held is not None:
             outputs = _outputs(optimiser.average, held.x, held.table_rows, mlp)
             history.append(float(network.loss(outputs, held.y, held.weight)))

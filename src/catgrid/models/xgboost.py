@@ -15,13 +15,13 @@ class XGBoost(Model):
     n_trees: int = 500
     depth: int = 6
     learning_rate: float = 0.1
-    max_bins: int = 64
-    min_leaf: float = 5
-    l2: float = 5.0
+    max_bins: int = 255
+    min_leaf: float = 3
+    l2: float = 10.0
     subsample: float = 1.0
-    colsample: float = 0.5
+    colsample: float = 0.3
     patience: int | None = 30
-    min_level_rows: int = 10
+    min_level_rows: int = 5
     max_levels: int = 2000
 
     handles_categories: ClassVar[bool] = True

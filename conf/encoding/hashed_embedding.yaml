@@ -1,0 +1,2 @@
+defaults: [embedding, _self_]
+buckets: 4096

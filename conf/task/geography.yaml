@@ -1,0 +1,5 @@
+# The level task with one category as the only hint of where a county is.
+defaults: [level, _self_]
+series: Counties
+drop: [fred, zillow, centroids, index_momentum, neighbours]
+migration: false

@@ -1,0 +1,7 @@
+# The same question for ZIP codes, from one origin month in three.
+defaults: [level, _self_]
+series: ZIP codes
+data:
+  _target_: catgrid.panel.tasks.zip_level
+  every: 3
+migration: false
