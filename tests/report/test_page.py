@@ -45,7 +45,7 @@ def browser():
 
 
 @pytest.mark.parametrize("name", REPORTS)
-def test_it_loads_alone_and_no_labels_collide_wide_or_narrow(browser, tmp_path, name):
+def test_it_loads_alone_and_no_labels_collide_wide_narrow_or_in_print(browser, tmp_path, name):
     kind, tasks = REPORTS[name]()
     render(made_up.results(tmp_path, *tasks, kind=kind, shapes=made_up.shapes()))
     page, requests, errors = browser.new_page(), [], []
@@ -58,6 +58,8 @@ def test_it_loads_alone_and_no_labels_collide_wide_or_narrow(browser, tmp_path, 
     for width in (1200, 375):
         page.set_viewport_size({"width": width, "height": 800})
         assert page.evaluate(TROUBLE) == []
+    page.set_viewport_size({"width": 700, "height": 800})
     page.emulate_media(media="print")
+    assert page.evaluate(TROUBLE) == []
     assert page.evaluate("[...document.querySelectorAll('td')].every(td => td.checkVisibility())")
     page.close()

@@ -36,6 +36,7 @@ def test_at_equal_time_the_slower_shape_has_fewer_trees():
     [
         ({1000: 0.2, 10: 0.1, 100: 0.15}, "stops paying at 100 levels"),
         ({10: 0.15, 100: 0.1, 1000: 0.2}, "stops paying at 1,000 levels"),
+        ({10: 0.2, 100: 0.2}, "behind at every size"),
         ({10: 0.1, 100: 0.08}, "still holds its own at 100 levels"),
     ],
 )

@@ -86,6 +86,18 @@ def test_migration_counts_only_in_a_fit_that_was_not_given_it(variant, words):
     assert words in embeddings.embeddings(task).blocks[0]
 
 
+def test_a_table_whose_levels_share_one_vector_is_named_and_not_plotted():
+    task = made_up.full_task()
+    flat = task.embeddings["column"] == "state"
+    task.embeddings["vector"] = [
+        np.full(6, 0.1) if same else vector
+        for same, vector in zip(flat, task.embeddings["vector"], strict=True)
+    ]
+    migration, sentence, *rest = embeddings.embeddings(task).blocks
+    assert "does not hold" in migration and "no use for “state”" in sentence
+    assert not any("state" in getattr(block, "name", "") for block in rest)
+
+
 def test_exported_components_are_those_of_the_exported_vectors():
     found = embeddings.exported(embeddings.learned(made_up.full_task(), "trained")["state"][0])
     plane = geometry.components(found.filter(regex=r"^e\d").to_numpy(float))[0]

@@ -75,24 +75,37 @@ def verdict(family: str, steps: list[Step]) -> Answer | None:
     duels = {model: found for model in _models(steps) if (found := _duels(steps, model))}
     if not duels:
         return None
-    turns = {model: turning_point(found) for model, found in duels.items()}
-    stops = [f"at {turn.levels:,} levels for {model}" for model, turn in turns.items() if turn]
-    holds = [model for model, turn in turns.items() if turn is None]
-    most = min((duels[model][-1].levels for model in holds), default=0)
-    clauses = [f"stops paying {listed(stops)}"] if stops else []
-    clauses += [f"still holds its own at {most:,} levels for {listed(holds)}"] if holds else []
-    answer = Answer(_title(family, steps), f"One-hot {', and '.join(clauses)}.")
+    outcomes: dict[str, list[str]] = {}
     for model, found in duels.items():
-        duel = turns[model] or found[-1]
-        sentence = (
-            f"With {model} at {duel.levels:,} levels, it takes {wording.number(duel.time, 2)} "
-            f"times as long as {duel.rival}, for an error {wording.versus(duel.error)}."
-        )
-        for sign, word in ((-1, "better"), (1, "worse")):
-            at = [f"{d.levels:,}" for d in found if d.error.sign == sign and d is not duel]
-            sentence += f" It is measurably {word} at {listed(at, 8)} levels." if at else ""
-        answer.sentences.append(sentence)
-    return answer
+        outcomes.setdefault(_outcome(found), []).append(model)
+    clauses = (f"{outcome} with {listed(models)}" for outcome, models in outcomes.items())
+    sentences = [_sentence(steps, model, found) for model, found in duels.items()]
+    return Answer(_title(family, steps), f"One-hot {listed(clauses)}.", sentences)
+
+
+def _outcome(duels: list[Duel]) -> str:
+    turn = turning_point(duels)
+    if turn is None:
+        return f"still holds its own at {duels[-1].levels:,} levels"
+    return (
+        "is behind at every size" if turn is duels[0] else f"stops paying at {turn.levels:,} levels"
+    )
+
+
+def _sentence(steps: list[Step], model: str, duels: list[Duel]) -> str:
+    last = duels[-1]
+    sentence = (
+        f"With {model} at {last.levels:,} levels, it takes {wording.number(last.time, 2)} times as "
+        f"long as {last.rival}, for an error {wording.versus(last.error)}."
+    )
+    sizes = {
+        "is measurably better": [duel.levels for duel in duels if duel.error.sign < 0],
+        "is measurably worse": [duel.levels for duel in duels if duel.error.sign > 0],
+        "did not finish": [n for n, scores in steps if Cell(ONE_HOT, model) not in scores.runs],
+    }
+    for words, levels in sizes.items():
+        sentence += f" It {words} at {listed(map(wording.whole, levels), 8)} levels." * bool(levels)
+    return sentence
 
 
 def _title(family: str, steps: list[Step]) -> str:
@@ -100,10 +113,13 @@ def _title(family: str, steps: list[Step]) -> str:
     return family + " (synthetic)" * unmarked
 
 
+def _error(scores: Scores, cell: Cell) -> float:
+    return scores.errors[cell].value
+
+
 def chapter(family: str, steps: list[Step], encodings: list[str]) -> Chapter:
     first = steps[0].scores
-    error: Value = lambda scores, cell: scores.errors[cell].value  # noqa: E731
-    measures = {f"Test {first.metric.name}": (error, first.metric.write), **COSTS}
+    measures = {f"Test {first.metric.name}": (_error, first.metric.write), **COSTS}
     sections = []
     for model in _models(steps):
         blocks: list[Block] = [

@@ -61,11 +61,16 @@ def exported(table: Learned) -> pd.DataFrame:
 
 def embeddings(task: TaskResults) -> Section:
     trained = {c: fits for c, fits in learned(task, "trained").items() if len(fits[0].levels) > 2}
+    flat = [column for column, fits in trained.items() if not np.ptp(fits[0].vectors, axis=0).any()]
+    trained = {column: fits for column, fits in trained.items() if column not in flat}
     places = [column for column in PLACES if column in trained and "fips" in task.data.rows]
     shown = (places or sorted(trained, key=lambda c: -len(trained[c][0].levels)))[:MOST_CHARTS]
-    if not shown:
-        return Section("", [])
-    blocks = [*_migration(task), *_stability(trained, learned(task, "untrained"))]
+    blocks = _migration(task)
+    if flat:
+        names = wording.listed((f"“{column}”" for column in flat), MOST_CHARTS)
+        blocks.append(f"The network found no use for {names}: all levels share one vector.")
+    if trained:
+        blocks += _stability(trained, learned(task, "untrained"))
     blocks += [_chart(column, trained[column][0], column == shown[0]) for column in shown]
     blocks += [_neighbours(column, trained[column][0]) for column in shown]
     return Section("What the embeddings learned", blocks).arranged()

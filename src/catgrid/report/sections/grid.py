@@ -89,7 +89,14 @@ def ranking(scores: Scores) -> Table:
         "spread between seeds is not part of any interval."
     )
     if BLEND in scores.runs:
-        note += " The blend was fitted to validation, which flatters its score there."
+        last = scores.runs[BLEND][scores.folds[-1]][0].config.get("model", {}).get("weights", {})
+        members = (
+            f"{percent(weight, 0)} {member.replace(' x ', ' × ')}"
+            for member, weight in last.items()
+        )
+        note += f" The last {scores.fold_noun}’s blend is {wording.listed(members, 8)}." * bool(
+            last
+        )
     title = "Every cell and baseline, with paired differences and the spread over seeds"
     return Table("ranking", title, rows, formats, folded=True, note=note)
 

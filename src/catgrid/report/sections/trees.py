@@ -1,5 +1,7 @@
 """What a tree's shape costs, alone and in an ensemble."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -25,8 +27,9 @@ from catgrid.report.stats.intervals import Estimate
 from catgrid.report.wording import percent, signed, versus
 
 SHAPES = ["cart", "oblivious", "levelwise", "frugal"]
+RIVALS = {"cart", "oblivious"}
 ENSEMBLES = {"single": "single tree", "forest": "forest", "boosted": "boosted"}
-REMEDIES = {"forest": "Bagging", "boosted": "Boosting"}
+REMEDIES = {"forest": "bagging", "boosted": "boosting"}
 
 
 class Setting(NamedTuple):
@@ -67,7 +70,7 @@ def handicaps(scores: Scores) -> dict[Setting, tuple[Estimate, Estimate | None]]
     gaps = {
         setting: scores.statistics[cells["oblivious"]] / scores.statistics[cells["cart"]]
         for setting, cells in _settings(scores).items()
-        if {"oblivious", "cart"} <= cells.keys()
+        if cells.keys() >= RIVALS
     }
     singles = [setting for setting in gaps if setting.ensemble == "single"]
     shifts = {
@@ -92,6 +95,26 @@ def _effect(gap: Estimate, shift: Estimate) -> str:
     return ("does not erase", "widens", "shrinks but does not erase")[shift.sign]
 
 
+def _headline(
+    ensembles: dict[Setting, tuple[Estimate, Estimate]], handicapped: set[Setting]
+) -> str:
+    """`handicapped` holds the ensembles whose single tree is measurably behind."""
+    clauses = [
+        f"{REMEDIES[setting.ensemble]} {_effect(*effect)}"
+        for setting, effect in ensembles.items()
+        if setting in handicapped
+    ]
+    if clauses:
+        first = f"{clauses[0].capitalize()} the oblivious tree’s handicap"
+        return "; ".join([first, *(f"{clause} it" for clause in clauses[1:])]) + "."
+    behind = wording.listed(
+        REMEDIES[s.ensemble] for s, (gap, _) in ensembles.items() if gap.sign > 0
+    )
+    if behind:
+        return f"The oblivious tree has no measurable handicap alone, but has one under {behind}."
+    return "The oblivious tree has no measurable handicap, alone or in an ensemble."
+
+
 def verdict(scores: Scores) -> Answer | None:
     found = handicaps(scores)
     singles = [setting for setting in found if setting.ensemble == "single"]
@@ -99,16 +122,8 @@ def verdict(scores: Scores) -> Answer | None:
     if not ensembles:
         return None
     alone = {setting: _nearest(singles, setting) for setting in ensembles}
-    clauses = [
-        f"{REMEDIES[setting.ensemble].lower()} {_effect(*effect)}"
-        for setting, effect in ensembles.items()
-        if found[alone[setting]][0].sign > 0
-    ]
-    headline = "A single oblivious tree has no measurable handicap here."
-    if clauses:
-        clauses[0] += " the oblivious tree’s handicap"
-        headline = "; ".join([clauses[0], *(f"{c} it" for c in clauses[1:])]).capitalize() + "."
-    answer = Answer(scores.label, headline)
+    handicapped = {setting for setting in ensembles if found[alone[setting]][0].sign > 0}
+    answer = Answer(scores.label, _headline(ensembles, handicapped))
     for setting in dict.fromkeys([*alone.values(), *ensembles]):
         gap, name = found[setting][0], setting.name.capitalize()
         answer.sentences.append(f"{name}: the oblivious error is {versus(gap, 'CART’s')}.")
@@ -121,7 +136,7 @@ def verdict(scores: Scores) -> Answer | None:
     return answer
 
 
-def _by_shape(settings: Settings, value: Any) -> list[dict[str, Any]]:
+def _by_shape(settings: Settings, value: Callable[[Cell], Any]) -> list[dict[str, Any]]:
     return [
         {"Setting": setting.name}
         | {shape: value(cells[shape]) if shape in cells else None for shape in SHAPES}
@@ -156,11 +171,12 @@ def sections(scores: Scores) -> list[Section]:
         "The 95% intervals are paired, and hold for the whole table at once."
     )
     handicap = [Table("handicap", "The handicap", rows, formats, note=note)] if rows else []
+    # The encoding is the same for all, and would hide what the shape costs.
+    fitting = ("Time to fit", partial(scores.mean, measure="fit_s"), wording.seconds)
     cost: list[Block] = [
-        Table(
-            name, title, _by_shape(settings, value), dict.fromkeys(SHAPES, write), name == "memory"
-        )
-        for name, (title, value, write) in costs.measures(scores).items()
+        Table(name, title, _by_shape(settings, value), dict.fromkeys(SHAPES, write))
+        for name, (title, value, write) in (costs.measures(scores) | {"fit_time": fitting}).items()
+        if name != "memory"
     ]
     return [
         Section("At equal depth", [heat, *handicap, grid.ranking(scores)]),
@@ -193,7 +209,8 @@ def _growth(scores: Scores, settings: Settings) -> list[Block]:
     for setting, cells in settings.items():
         curves = {s: c for s, cell in cells.items() if len(c := _curve(scores, cell)) > 1}
         for measure, (x, write) in axes.items() if curves else ():
-            budget = min(curve[measure].iloc[-1] for curve in curves.values())
+            ends = {shape: curve[measure].iloc[-1] for shape, curve in curves.items()}
+            budget = min([ends[shape] for shape in RIVALS if shape in ends] or ends.values())
             rows.append(
                 {"Setting": setting.name, "Budget": write(budget)}
                 | {s: np.interp(budget, c[measure], c["error"], np.nan) for s, c in curves.items()}
@@ -207,7 +224,10 @@ def _growth(scores: Scores, settings: Settings) -> list[Block]:
             blocks.append(Chart(f"{setting.name} by {measure}", title, x, y, series))
     if rows:
         title = f"Test {scores.metric.name} on equal budgets"
-        note = "The largest budget that every shape reached, read off the curves."
+        note = (
+            "Read off the curves, at the largest budget that both cart and oblivious used. "
+            "A shape that finished sooner keeps its final error."
+        )
         formats = dict.fromkeys(SHAPES, scores.metric.write)
         blocks.append(Table("equal_budgets", title, rows, formats, note=note))
     return blocks

@@ -5,9 +5,14 @@ import numpy as np
 PERMUTATIONS = 4999
 
 
+def _centred(vectors: np.ndarray) -> np.ndarray:
+    shifted = vectors - vectors[0]  # so that identical rows give exact zeros
+    return shifted - shifted.mean(axis=0)
+
+
 def components(vectors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Each level's first two principal components, and their shares of the variance."""
-    centred = vectors - vectors.mean(axis=0)
+    centred = _centred(vectors)
     centred = np.pad(centred, [(0, 0), (0, max(0, 2 - centred.shape[1]))])
     variances, directions = np.linalg.eigh(centred.T @ centred)
     found = centred @ directions[:, :-3:-1]
@@ -24,9 +29,9 @@ def neighbours(vectors: np.ndarray, level: int, count: int) -> list[int]:
 
 def agreement(first: np.ndarray, second: np.ndarray) -> float:
     """The share of one table's variance that the other explains, once turned and scaled to fit."""
-    first, second = first - first.mean(axis=0), second - second.mean(axis=0)
+    first, second = _centred(first), _centred(second)
     scale = np.linalg.norm(first) * np.linalg.norm(second)
-    return float(np.linalg.norm(first.T @ second, "nuc") / scale) ** 2 if scale else np.nan
+    return float(np.linalg.norm(first.T @ second, "nuc") / scale) ** 2 if scale else 0.0
 
 
 def _basis(columns: np.ndarray) -> np.ndarray:

@@ -17,7 +17,7 @@ import pandas as pd
 LEVEL = 0.95
 RESAMPLES = 2000
 FEWEST_UNITS = 5
-ENOUGH_UNITS = 50  # with fewer, intervals cover nearer 90% of the time
+ENOUGH_UNITS = 100  # with fewer, joint intervals cover nearer 90% of the time
 MOST_UNITS = 1000
 TIME_BLOCKS = 30
 WIDEST = 1000  # an interval that reaches this many times its value says nothing anyway
