@@ -33,7 +33,7 @@ def compact(value: float) -> str:
     for letter, count in (("M", 1e6), ("k", 1e3)):
         if count <= abs(value) < 1e10:
             return compact(value / count) + letter
-    return f"{value:z.4g}".replace("-", "−")
+    return f"{value:z.6g}".replace("-", "−")
 
 
 def percent(value: float, decimals: int = 1) -> str:

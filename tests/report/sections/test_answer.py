@@ -42,6 +42,12 @@ def test_the_headline_error_is_that_of_each_folds_own_choice():
     assert "A baseline did better in test year 2016." in told(task)
 
 
+def test_a_tie_with_the_control_says_that_the_categories_add_nothing():
+    grid = {("one_hot", "mlp"): (0.1, 1), ("none", "mlp"): (0.1, 1)}
+    assert "categories add nothing" in told(made_up.task(grid=grid))
+    assert "categories add nothing" not in told(made_up.task())
+
+
 def test_a_winning_baseline_is_the_headline():
     grid = {("one_hot", "mlp"): (0.2, 1), ("none", "naive_mean"): (0.1, 0)}
     assert told(made_up.task(grid=grid)).startswith("A baseline wins.")

@@ -5,7 +5,7 @@ from math import isnan
 from catgrid.experiment.record import BLEND, Cell
 from catgrid.report import wording
 from catgrid.report.document import Answer, Fact
-from catgrid.report.scores import CHOICES, Scores
+from catgrid.report.scores import CHOICES, CONTROL, Scores
 from catgrid.report.stats.intervals import Estimate
 from catgrid.report.wording import counted, listed, seconds, versus
 
@@ -103,6 +103,8 @@ def _rivals(scores: Scores, selected: Cell, found: Answer) -> None:
             f"{len(scores.ties)} of {counted(len(others), 'other cell')} cannot be told apart from "
             f"{name}: {listed(map(scores.name, scores.ties), 4)}."
         )
+        if scores.task.data.categorical and any(c.encoding == CONTROL for c in scores.ties):
+            found.sentences[-1] += " So the categories add nothing measurable."
     elif not better:
         found.sentences.append(f"Every other cell is measurably worse than {name}.")
     if scores.ties and not isnan(time):

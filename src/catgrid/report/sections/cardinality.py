@@ -18,7 +18,7 @@ Value = Callable[[Scores, Cell], float]
 COSTS: dict[str, tuple[Value, Format]] = {
     "Time to encode and fit": (Scores.fit_time, wording.seconds),
     "Peak memory": (lambda scores, cell: scores.mean(cell, "peak_mb"), wording.megabytes),
-    "Table parameters": (lambda scores, cell: scores.mean(cell, "parameters"), wording.compact),
+    "Table parameters": (lambda scores, cell: scores.mean(cell, "parameters"), wording.whole),
 }
 
 

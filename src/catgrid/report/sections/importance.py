@@ -30,10 +30,7 @@ def importance(scores: Scores) -> Section:
         for row in part.itertuples()
     ]
     title = f"Rise in test {scores.metric.name} when a column or source is shuffled"
-    note = (
-        "Shuffling shows what this model leans on. Another fit might make up for a column with "
-        "those that resemble it. SD is the spread between shuffles."
-    )
+    note = "On the last fold’s test rows. SD is the spread between shuffles."
     formats = {"Increase": scores.metric.gap, "SD": scores.metric.write}
     blocks.append(Table("importance", title, rows, formats, folded=True, note=note))
     return Section("What the model relies on", blocks)
@@ -53,7 +50,7 @@ def _sentence(scores: Scores, kind: str, rows: pd.DataFrame) -> str:
         sentence += (
             f" It gains next to nothing from {wording.listed(rows['name'][~matters], most)}."
         )
-    return sentence
+    return f"{sentence} A model refitted without one {kind} may make up for it with the others."
 
 
 def _chart(scores: Scores, kind: str, rows: pd.DataFrame) -> Chart:
