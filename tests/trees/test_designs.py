@@ -1,6 +1,7 @@
 """Coded columns, threads and processes change how trees are grown, never which."""
 
 import os
+import pickle
 import subprocess
 import sys
 import tracemalloc
@@ -135,3 +136,18 @@ def test_jobs_that_start_together_compile_once_and_can_fork(tmp_path):
         for _ in range(3)
     ]
     assert sorted(job.communicate()[0].strip() for job in jobs) == [b"0", b"0", b"1"]
+
+
+@pytest.mark.slow
+def test_a_processor_without_wide_vectors_grows_the_same_trees(tmp_path):
+    design, y, weight = mixed(1)
+    (tmp_path / "data").write_bytes(pickle.dumps((design, y > 1, weight)))
+    job = (
+        "import pickle, sys, catgrid; data = pickle.load(open('data', 'rb'));"
+        "pickle.dump(catgrid.TreeClassifier('cart', n_trees=5).fit(*data).predict_proba(data[0]),"
+        "sys.stdout.buffer)"
+    )
+    plain = {**os.environ, "NUMBA_CPU_NAME": "generic", "NUMBA_CACHE_DIR": str(tmp_path)}
+    output = subprocess.check_output([sys.executable, "-c", job], env=plain, cwd=tmp_path)
+    native = TreeClassifier("cart", n_trees=5).fit(design, y > 1, weight).predict_proba(design)
+    assert pickle.loads(output) == pytest.approx(native, abs=1e-5)

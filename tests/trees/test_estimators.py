@@ -164,3 +164,13 @@ def test_bad_calls_are_named():
         TreeRegressor(n_trees=2).fit(X, Y).predict(X, n_trees=3)
     with pytest.raises(CatgridError, match="smaller depth"):
         TreeRegressor("oblivious", "single").fit(X, Y).rules()
+
+
+def test_a_frugal_tree_reads_as_a_list_whichever_side_exits():
+    x = [[0], [np.nan], [1], [2], [3]]
+    assert TreeRegressor("frugal", "single").fit(x, [100, 100, 0, 1, 9]).rules().splitlines() == [
+        "if x0 <= 0.5 or missing: 100",
+        "elif x0 > 2.5: 9",
+        "elif x0 > 1.5: 1",
+        "else: 0",
+    ]

@@ -14,6 +14,7 @@ from catgrid.trees.team import Run, team
 
 BINS = 256
 SAMPLE = 200_000  # rows that the edges are chosen on
+THREADED_ROWS = 30_000  # on shorter columns, threads only queue for the interpreter
 DENSE_LEVELS = 2048  # a one-hot column up to this size keeps a cell per level in every histogram
 NUMERIC, TABLE, ONE_HOT, MANY_HOT = range(4)
 
@@ -39,6 +40,7 @@ COLUMN = np.dtype(
 
 @dataclass(frozen=True)
 class Binned:
+    features: int  # columns of the design's matrix form
     columns: np.ndarray  # of COLUMN
     edges: np.ndarray  # float32, (columns, BINS)
     by_row: np.ndarray  # the numeric matrix, then each table, row-major: for histograms
@@ -65,8 +67,8 @@ def choose_edges(values: np.ndarray, counts: np.ndarray, max_bins: int) -> np.nd
         heavy = np.sort(counts[counts > share / 16])[::-1][: max_bins - 1]
         # A frequent value needs one bin, however many shares it holds; the rest share the others.
         shares = (counts.sum() - np.cumsum(heavy)) / (max_bins - 1 - np.arange(len(heavy)))
-        running = np.cumsum(np.minimum(counts, shares.min(initial=share)))
-        quantiles = running[-1] * np.arange(1, max_bins) / max_bins
+        running = np.cumsum(np.minimum(counts, int(np.ceil(shares.min(initial=share)))))
+        quantiles = -(-running[-1] * np.arange(1, max_bins) // max_bins)
         last = np.unique(np.searchsorted(running, quantiles).clip(max=len(values) - 2))
     low, high = values[last], values[last + 1]
     with np.errstate(invalid="ignore"):
@@ -82,7 +84,7 @@ def distinct(values: np.ndarray, counts: np.ndarray | None) -> tuple[np.ndarray,
         return found[:present], frequencies[:present]
     present = ~np.isnan(values) & (counts > 0)
     found, inverse = np.unique(values[present], return_inverse=True)
-    return found, np.bincount(inverse, counts[present])
+    return found, np.bincount(inverse, counts[present]).astype(np.int64)
 
 
 @Entry
@@ -139,7 +141,10 @@ class Binner:
                 inner = choose_edges(*distinct(sampled[:, j], counts), self.max_bins)
                 edges[j, 1 : len(inner) + 1] = inner
 
-        self.run(find_edges)
+        if rows >= THREADED_ROWS:
+            self.run(find_edges)
+        else:
+            list(map(find_edges, range(self.threads)))
         ends = np.column_stack([edges[:, 1:], edges[:, -1]])  # the last edge is always infinite
         coarse = ends[:, WIDTH - 1 :: WIDTH].copy()
         by_row, by_column = np.empty((rows, width), np.uint8), np.empty((width, rows), np.uint8)
@@ -173,12 +178,13 @@ def bin_design(design: Design, max_bins: int, threads: int) -> Binned:
             feature += coded.width
     codes = np.array([coded.codes for coded in design.coded], np.int32).reshape(-1, rows)
     by_row = np.concatenate([*binner.bytes, np.zeros(WIDTH, np.uint8)])  # room for a vector load
-    return Binned(np.concatenate(binner.columns), np.vstack(binner.edges), by_row, by_column, codes)
+    columns, edges = np.concatenate(binner.columns), np.vstack(binner.edges)
+    return Binned(design.width, columns, edges, by_row, by_column, codes)
 
 
-def row_signatures(binned: Binned, features: int) -> np.ndarray:
+def row_signatures(binned: Binned) -> np.ndarray:
     """Numbers that order rows by their bins alone, the same for a design and for its matrix."""
-    factors = np.random.default_rng(0).integers(1 << 31, size=features)
+    factors = np.random.default_rng(0).integers(1 << 31, size=binned.features)
     total = np.zeros(binned.codes.shape[1], np.int64)
     for j, column in enumerate(binned.columns):
         own = factors[column["feature"] :]

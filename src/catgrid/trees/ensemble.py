@@ -5,19 +5,22 @@ from __future__ import annotations
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
+from itertools import chain
 
 import numpy as np
 
 from catgrid.design import Design
 from catgrid.trees import export
-from catgrid.trees.binning import bin_design, row_signatures
+from catgrid.trees.binning import Binned, bin_design, row_signatures
 from catgrid.trees.grower import grow
 from catgrid.trees.model import Trees, as_columns, count_columns
 from catgrid.trees.objective import Objective
 from catgrid.trees.team import team
-from catgrid.trees.workspace import Settings, allocate
+from catgrid.trees.workspace import Settings, Task, Workspace, allocate
 
-LOOKED_UP_CELLS = 1 << 25  # held-out rows up to this size have their tables looked up only once
+Batch = tuple[Trees, np.ndarray]  # with `export.gains_by_feature`
+WATCHED_CELLS = 1 << 25  # most held-out values, looked up or predicted, to keep at once
 BATCH_SECONDS = 0.05  # keeps interrupts, early stopping and the clock responsive
 
 
@@ -38,56 +41,97 @@ class Fit:
     seconds: np.ndarray
 
 
-def split_weights(weight: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Weights as a fraction times a whole number.
-
-    The kernel multiplies by the second after rounding, so a weight of 3 is exactly three rows.
-    """
+def make_task(train: Rows, objective: Objective) -> Task:
+    """Whole weights multiply after rounding, so that a weight of 3 is exactly three rows."""
+    weight, repeats = train.weight, np.ones(len(train.y))
     if weight.sum() <= max(4 * len(weight), 1 << 16) and (weight == weight.round()).all():
-        return np.ones(len(weight)), weight.astype(np.int32)
-    return weight, np.ones(len(weight), np.int32)
-
-
-def draw_rows(rng: np.random.Generator, pool: np.ndarray, settings: Settings) -> np.ndarray:
-    """With replacement for a forest, and otherwise without."""
-    if settings.ensemble == "forest":
-        return pool[rng.integers(len(pool), size=max(1, round(settings.subsample * len(pool))))]
-    drawn = np.flatnonzero(rng.random(len(pool), np.float32) < settings.subsample)
-    return pool[drawn if len(drawn) else rng.integers(len(pool), size=1)]
-
-
-def grow_batches(
-    train: Rows, objective: Objective, settings: Settings
-) -> Iterator[tuple[Trees, np.ndarray]]:
-    """Yield batches of trees, each with its splits' gains. Batching changes no tree."""
-    binned = bin_design(train.design, settings.max_bins, settings.threads)
-    fractions, repeats = split_weights(train.weight)
+        weight, repeats = repeats, weight
     y, start = objective.standardised(train.y)
-    w = allocate(binned, train.design.width, y, fractions, start, objective.loss, settings)
-    rng = np.random.default_rng(settings.seed)
-    w.state["seed"], w.repeats[:] = rng.integers(1 << 62), repeats
-    sampling = settings.ensemble == "forest" or settings.subsample < 1
-    if sampling:  # from rows in a canonical order, so that the input's order does not matter
-        order = np.lexsort([row_signatures(binned, train.design.width), train.y])
-        pool = np.repeat(order, repeats[order])
-    convert = export.oblivious if settings.shape == "oblivious" else export.branching
+    return Task(
+        objective.loss,
+        np.array(y, np.float64),
+        start,
+        weight.astype(np.float32),
+        repeats.astype(np.int32),
+    )
+
+
+class Sampler:
+    """Draws each tree's rows from a canonical order, so that the input's order does not matter."""
+
+    def __init__(
+        self, binned: Binned, y: np.ndarray, repeats: np.ndarray, settings: Settings
+    ) -> None:
+        order = np.lexsort([row_signatures(binned), y])
+        self.pool, self.settings = np.repeat(order, repeats[order]), settings
+
+    def deal(self, tree: int, workspace: Workspace) -> None:
+        """With replacement for a forest, and otherwise without."""
+        rng, size = np.random.default_rng([self.settings.seed, tree]), len(self.pool)
+        if self.settings.ensemble == "forest":
+            workspace.state["seed"] = rng.integers(1 << 62)
+            drawn = rng.integers(size, size=round(self.settings.subsample * size))
+        else:
+            drawn = np.flatnonzero(rng.random(size, np.float32) < self.settings.subsample)
+        rows = self.pool[drawn if len(drawn) else rng.integers(size, size=1)]
+        workspace.repeats[:] = np.bincount(rows, minlength=len(workspace.y))
+
+
+def harvest(w: Workspace, count: int, binned: Binned, settings: Settings) -> Batch:
+    roots = w.roots[: count + 1]
     precision = np.float64 if settings.ensemble == "single" else np.float32
-    kernel, grown, size = grow.compiled_for(w, 0, 0), 0, 1
-    with team(w.threads) as run:
+    nodes, values = w.nodes[: roots[-1]], w.values[: roots[-1]].astype(precision)
+    convert = export.oblivious if settings.shape == "oblivious" else export.branching
+    return convert(nodes, values, roots, binned), export.gains_by_feature(nodes, roots, binned)
+
+
+def grow_forest(
+    binned: Binned, task: Task, sampler: Sampler, settings: Settings
+) -> Iterator[Batch]:
+    """Each thread grows trees of its own."""
+    threads = min(settings.threads, settings.n_trees)
+    tasks = [task._replace(repeats=task.repeats.copy()) for _ in range(threads)]
+    spaces = [allocate(binned, own, settings, 1)[0] for own in tasks]
+    kernel, grown = grow.compiled_for(spaces[0], 1), {}
+
+    def grow_one(first: int, thread: int) -> None:
+        if first + thread < settings.n_trees:
+            sampler.deal(first + thread, spaces[thread])
+            kernel(spaces[thread], 1)
+            grown[first + thread] = harvest(spaces[thread], 1, binned, settings)
+
+    with team(threads) as run:
+        for first in range(0, settings.n_trees, threads):
+            run(partial(grow_one, first))
+            yield from (grown.pop(tree) for tree in sorted(grown))
+
+
+def grow_in_turn(
+    binned: Binned, task: Task, sampler: Sampler | None, settings: Settings
+) -> Iterator[Batch]:
+    """Threads share each tree. How many trees a batch holds changes none of them."""
+    spaces = allocate(binned, task, settings, settings.threads)
+    for w in spaces:
+        w.state["seed"] = settings.seed
+    kernel, grown, size = grow.compiled_for(w, 1), 0, 1
+    with team(len(spaces)) as run:
         while grown < settings.n_trees:
             began, size = time.perf_counter(), min(size, settings.n_trees - grown)
-            if sampling:
-                w.repeats[:] = np.bincount(draw_rows(rng, pool, settings), minlength=len(y))
-            run(lambda thread, size=size: kernel(w, thread, size))  # type: ignore[misc]
-            roots = w.roots[: size + 1]
-            nodes, values = w.nodes[: roots[-1]], w.values[: roots[-1]].astype(precision)
-            gains = export.gains_by_feature(nodes, roots, binned)
-            gains[:, 0] += grown
-            grown += size
-            if not sampling:
-                pace = (time.perf_counter() - began) / size
-                size = int(np.clip(BATCH_SECONDS / pace, 1, len(w.roots) - 1))
-            yield convert(nodes, values, roots, binned), gains
+            if sampler:
+                sampler.deal(grown, w)
+            run(partial(lambda count, thread: kernel(spaces[thread], count), size))
+            grown, pace = grown + size, (time.perf_counter() - began) / size
+            yield harvest(w, size, binned, settings)
+            size = 1 if sampler else int(np.clip(BATCH_SECONDS / pace, 1, len(w.roots) - 1))
+
+
+def grow_batches(train: Rows, objective: Objective, settings: Settings) -> Iterator[Batch]:
+    binned = bin_design(train.design, settings.max_bins, settings.threads)
+    task = make_task(train, objective)
+    if settings.ensemble != "forest" and settings.subsample == 1:
+        return grow_in_turn(binned, task, None, settings)
+    method = grow_forest if settings.ensemble == "forest" else grow_in_turn
+    return method(binned, task, Sampler(binned, train.y, task.repeats, settings), settings)
 
 
 class Watch:
@@ -96,14 +140,16 @@ class Watch:
     def __init__(self, held_out: Rows, objective: Objective, settings: Settings) -> None:
         self.rows, self.objective, self.threads = held_out, objective, settings.threads
         self.patience, self.design = settings.patience, held_out.design
-        if len(self.design) * (width := count_columns(self.design)) <= LOOKED_UP_CELLS:
+        if len(self.design) * (width := count_columns(self.design)) <= WATCHED_CELLS:
             self.design = Design(as_columns(self.design), ("",) * width)
         self.sums = np.zeros((len(objective.start), len(held_out.y)))
         self.history: list[float] = []
         self.best = 0
 
     def exhausted_by(self, batch: Trees) -> bool:
-        for sums in batch.sums(self.design, np.arange(len(batch)) + 1, self.threads):
+        parts = min(len(batch), 1 + len(batch) * self.sums.size // WATCHED_CELLS)
+        stops = np.array_split(np.arange(len(batch)) + 1, parts)
+        for sums in chain.from_iterable(batch.sums(self.design, s, self.threads) for s in stops):
             count = len(self.history) + 1
             predicted = self.objective.predictions(self.sums + sums, count)
             self.history.append(self.objective.error(predicted, self.rows.y, self.rows.weight))
@@ -124,6 +170,7 @@ def fit_trees(train: Rows, held_out: Rows | None, objective: Objective, settings
     for batch, batch_gains in grow_batches(train, objective, settings):
         finished = watch and watch.exhausted_by(batch)
         batches.append(batch)
+        batch_gains[:, 0] += counts[-1]
         gains.append(batch_gains)
         counts.append(counts[-1] + len(batch))
         clock.append(now() - began)
@@ -135,6 +182,6 @@ def fit_trees(train: Rows, held_out: Rows | None, objective: Objective, settings
     return Fit(
         Trees.joined(batches, kept),
         importances / (importances.sum() or 1),
-        np.array(watch.history if watch else [], np.float32),
+        np.array(watch.history if watch else []),
         np.interp(np.arange(kept) + 1, counts, clock).astype(np.float32),
     )

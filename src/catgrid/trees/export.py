@@ -4,7 +4,7 @@ import numpy as np
 
 from catgrid.trees.binning import ONE_HOT, Binned
 from catgrid.trees.model import SPLIT, Trees
-from catgrid.trees.prediction import ABOVE, EQUAL, MISSING
+from catgrid.trees.prediction import ABOVE, EQUAL, GUESSED, MISSING
 from catgrid.trees.workspace import MISSING_RIGHT, MISSING_UNSEEN
 
 
@@ -12,11 +12,13 @@ def raw_splits(nodes: np.ndarray, right_is_heavier: np.ndarray, binned: Binned) 
     """A missing value that training never met at a split follows most of the weight."""
     column, cut, missing = nodes["column"], nodes["cut"], nodes["missing"]
     one_hot = binned.columns["kind"][column] >= ONE_HOT
-    missing_right = (missing == MISSING_RIGHT) | ((missing == MISSING_UNSEEN) & right_is_heavier)
+    unseen = missing == MISSING_UNSEEN
+    missing_right = (missing == MISSING_RIGHT) | (unseen & right_is_heavier)
     splits = np.empty(len(nodes), SPLIT)
     splits["column"] = column
     splits["threshold"] = np.where(one_hot, cut, binned.edges[column, cut * ~one_hot])
-    splits["test"] = np.where(one_hot, EQUAL, ABOVE + EQUAL * (cut == 0) + MISSING * missing_right)
+    test = ABOVE + EQUAL * (cut == 0) + MISSING * missing_right + GUESSED * unseen
+    splits["test"] = np.where(one_hot, EQUAL, test)
     return splits
 
 

@@ -92,11 +92,11 @@ def score_column(w: Any, node: int, column: int, out: Any, add: bool) -> float:
 
 
 @kernel
-def score_levels(w: Any, thread: int, node: int, column: int, out: Any) -> int:
+def score_levels(w: Any, node: int, column: int, out: Any) -> int:
     """Gains of the levels that the node holds, which are listed in `touched`, and their number."""
-    cells, found = at(w.gathered, thread * w.gathered.shape[1]), 0
+    cells, found = at(w.gathered, 0), 0
     for k in range(w.outputs):
-        found = sum_by_level(w, thread, node, k, column)
+        found = sum_by_level(w, node, k, column)
         score_cells(node_terms(w, node, k), cells, found, 0, out, k > 0)
     return found
 
@@ -104,16 +104,13 @@ def score_levels(w: Any, thread: int, node: int, column: int, out: Any) -> int:
 @inlined
 def list_few(w: Any, node: int, column: int, places: Any, amounts: Any) -> int:
     """Each row's place in the column's byte matrix, and its packed gradients."""
-    about, found = w.columns[column], 0
-    for owner in range(w.threads):
-        rows, count = rows_of(w, owner, node)
-        for i in range(count):
-            row = np.int64(rows[i])
-            places[found] = row if about.kind == NUMERIC else w.codes[about.source, row]
-            for k in range(w.outputs):
-                amounts[k * FEW + found] = at(w.packed, k * len(w.y))[row]
-            found += 1
-    return found
+    about, (rows, count) = w.columns[column], rows_of(w, node)
+    for i in range(count):
+        row = np.int64(rows[i])
+        places[i] = row if about.kind == NUMERIC else w.codes[about.source, row]
+        for k in range(w.outputs):
+            amounts[k * FEW + i] = at(w.packed, k * len(w.y))[row]
+    return count
 
 
 @inlined
@@ -127,13 +124,13 @@ def sums_up_to(cut: Any, bins: Any, stride: int, places: Any, amounts: Any, coun
 
 
 @kernel
-def score_few(w: Any, thread: int, node: int, first: int, last: int, tops: Any) -> None:
+def score_few(w: Any, node: int, first: int, last: int, tops: Any) -> None:
     """Each column's best gain in a node of few rows, where a histogram would be mostly empty.
 
     Here a vector holds 16 columns, and each row's own bin is a candidate cut.
     """
-    start, stride = thread * w.gathered.shape[1], w.columns[first].stride
-    places, amounts = at(w.touched, start), at(w.gathered, start)
+    stride = w.columns[first].stride
+    places, amounts = at(w.touched, 0), at(w.gathered, 0)
     count, gains = list_few(w, node, first, places, amounts), at(tops, last - first + WIDTH)
     for offset in range(0, last - first, WIDTH):
         bins, top = at(w.by_row, w.columns[first].start + offset), splat(f32(0))

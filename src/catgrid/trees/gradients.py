@@ -1,6 +1,6 @@
 """Each row's residual and curvature, packed into one fixed-point integer.
 
-Integer sums are exact in any order, so subtraction loses nothing and threads change nothing.
+Integer sums are exact in any order, so subtraction loses nothing and ties are true ties.
 """
 
 import math
@@ -10,7 +10,6 @@ import numpy as np
 
 from catgrid.trees.jit import at, inlined, kernel, summing
 from catgrid.trees.simd import float_from_bits
-from catgrid.trees.team import barrier
 from catgrid.trees.workspace import CHUNK, LOGISTIC, SOFTMAX
 
 ROOM = 2.0e9  # of the 2**31 that a sum may reach; the rest is for rounding
@@ -75,7 +74,8 @@ def differentiate(w: Any, first: int, count: int) -> None:
 
 
 @summing
-def measure(w: Any, first: int, count: int, k: int) -> None:
+def measure(w: Any, first: int, count: int, k: int) -> tuple[Any, Any, Any]:
+    """The weighted sums of absolute gradients, of hessians and of rows."""
     weight, repeats = at(w.weight, first), at(w.repeats, first)
     gradients = at(w.gradients, k * len(w.y) + first)
     hessians = at(w.hessians, k * len(w.y) + first)
@@ -85,8 +85,7 @@ def measure(w: Any, first: int, count: int, k: int) -> None:
         size += abs(gradients[i]) * share
         curvature += hessians[i] * share
         mass += share
-    sums = at(w.chunk_sums, (first // CHUNK * w.outputs + k) * 3)
-    sums[0], sums[1], sums[2] = size, curvature, mass
+    return size, curvature, mass
 
 
 @inlined
@@ -96,25 +95,10 @@ def scale_for(total: float) -> float:
 
 
 @kernel
-def choose_scales(w: Any) -> None:
-    state = w.state[0]
-    most_size = most_curvature = 0.0
-    for k in range(w.outputs):
-        size = curvature = mass = 0.0
-        for chunk in range(len(w.chunk_sums)):
-            sums = at(w.chunk_sums, (chunk * w.outputs + k) * 3)
-            size, curvature, mass = size + sums[0], curvature + sums[1], mass + sums[2]
-        most_size, most_curvature = max(most_size, size), max(most_curvature, curvature)
-        state.total_weight = mass
-    state.gradient_scale = scale_for(most_size)
-    state.hessian_scale = scale_for(most_curvature + w.l2)
-
-
-@kernel
-def pack(w: Any, first: int, count: int, k: int) -> int:
+def pack(w: Any, k: int) -> int:
     """Returns the rows' sum. A sampled row's hessian is at least 1, so 0 means no rows."""
-    start = k * len(w.y) + first
-    weight, repeats, packed = at(w.weight, first), at(w.repeats, first), at(w.packed, start)
+    start, count = k * len(w.y), len(w.y)
+    weight, repeats, packed = at(w.weight, 0), at(w.repeats, 0), at(w.packed, start)
     gradients, hessians = at(w.gradients, start), at(w.hessians, start)
     gradient_scale, hessian_scale = f32(w.state[0].gradient_scale), f32(w.state[0].hessian_scale)
     total = 0
@@ -129,16 +113,19 @@ def pack(w: Any, first: int, count: int, k: int) -> int:
 
 
 @kernel
-def refresh_gradients(w: Any, thread: int, root: int) -> None:
-    first, last = w.shares[thread], w.shares[thread + 1]
-    for start in range(first, last, CHUNK):
-        count = min(CHUNK, last - start)
-        differentiate(w, start, count)
-        for k in range(w.outputs):
-            measure(w, start, count, k)
-    barrier(w)
-    if thread == 0:
-        choose_scales(w)
-    barrier(w)
+def refresh_gradients(w: Any, root: int) -> None:
+    """Choose the finest units in which no output's sums can overflow, and pack every row."""
+    state, most_size, most_curvature = w.state[0], 0.0, 0.0
+    for start in range(0, len(w.y), CHUNK):
+        differentiate(w, start, min(CHUNK, len(w.y) - start))
     for k in range(w.outputs):
-        w.partial[thread, root, k] = pack(w, first, last - first, k)
+        size = curvature = mass = 0.0
+        for start in range(0, len(w.y), CHUNK):
+            sums = measure(w, start, min(CHUNK, len(w.y) - start), k)
+            size, curvature, mass = size + sums[0], curvature + sums[1], mass + sums[2]
+        most_size, most_curvature = max(most_size, size), max(most_curvature, curvature)
+        state.total_weight = mass
+    state.gradient_scale = scale_for(most_size)
+    state.hessian_scale = scale_for(most_curvature + w.l2)
+    for k in range(w.outputs):
+        w.totals[root, k] = pack(w, k)

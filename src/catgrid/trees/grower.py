@@ -1,7 +1,7 @@
 """Grow trees level by level.
 
-Every thread runs `grow`. It owns some rows, which it partitions, and some columns, which it
-searches over everyone's rows.
+Threads that share a tree each search their own columns, exchange their best splits, and repeat
+everything else privately: that costs less than moving rows and gradients between cores' caches.
 """
 
 from typing import Any
@@ -82,62 +82,36 @@ def divide_rows(w: Any, node: Any, rows: Any, count: int, out: Any) -> int:
 
 
 @kernel
-def partition(w: Any, thread: int, index: int) -> None:
-    node, spans = w.nodes[index], w.spans[thread]
-    rows, count = rows_of(w, thread, index)
-    start, left = spans[index, 0], node.left
-    lefts = divide_rows(
-        w, node, rows, count, at(w.order, (1 - node.side) * w.order.shape[1] + start)
+def partition(w: Any, index: int) -> None:
+    """Give a node's children their rows and sums."""
+    node, (rows, count) = w.nodes[index], rows_of(w, index)
+    left, right = w.nodes[node.left], w.nodes[node.left + 1]
+    left.rows = divide_rows(
+        w, node, rows, count, at(w.order, left.side * w.order.shape[1] + node.start)
     )
-    spans[left, 0], spans[left, 1] = start, start + lefts
-    spans[left + 1, 0], spans[left + 1, 1] = start + lefts, start + count
-    swap = 2 * lefts > count
-    rows, count = rows_of(w, thread, np.int64(left + swap))
+    left.start, right.start, right.rows = node.start, node.start + left.rows, count - left.rows
+    swap = left.rows > right.rows
+    rows, count = rows_of(w, np.int64(node.left + swap))
     for k in range(w.outputs):
         packed, total = at(w.packed, k * len(w.y)), 0
         for i in range(count):
             total += packed[np.int64(rows[i])]
-        w.partial[thread, left + swap, k] = total
-        w.partial[thread, left + 1 - swap, k] = w.partial[thread, index, k] - total
+        w.totals[node.left + swap, k] = total
+        w.totals[node.left + 1 - swap, k] = w.totals[index, k] - total
 
 
 @kernel
-def list_rows(w: Any, thread: int, root: int) -> None:
-    """Boosting lists unsampled rows too, weightless, because their scores must follow the tree."""
-    first, last = w.shares[thread], w.shares[thread + 1]
-    order, repeats, end = at(w.order, 0), at(w.repeats, 0), last
-    if w.loss == MEAN:
-        end = first
-        for row in range(first, last):
-            order[end] = row
-            end += repeats[row] > 0
-    else:
-        for row in range(first, last):
-            order[row] = row
-    w.spans[thread, root, 0], w.spans[thread, root, 1] = first, end
-
-
-@kernel
-def finish(w: Any, thread: int, root: int) -> None:
-    """Settle the leaves' values and, under boosting, add them to the scores."""
-    if thread == 0:
-        if w.loss == MEAN:
-            average_exactly(w, root)
-        if w.shape == OBLIVIOUS:
-            inherit_where_light(w, root)
-    barrier(w)
+def add_to_scores(w: Any, root: int) -> None:
     for index in range(root, w.state[0].nodes):
-        if w.nodes[index].left or w.loss == MEAN:
-            continue
-        rows, count = rows_of(w, thread, index)
-        for k in range(w.outputs):
+        rows, count = rows_of(w, index)
+        for k in range(0 if w.nodes[index].left else w.outputs):
             scores, value = at(w.scores, k * len(w.y)), w.values[index, k]
             for i in range(count):
                 scores[np.int64(rows[i])] += value
 
 
 @kernel
-def choose_splits(w: Any, thread: int) -> None:
+def choose_splits(w: Any) -> None:
     """Search the sampled columns; all of them if none served; then a levelwise level's cuts."""
     state = w.state[0]
     for scope in range(SAMPLED, CHOSEN + 1):
@@ -146,45 +120,32 @@ def choose_splits(w: Any, thread: int) -> None:
         if scope == CHOSEN:
             if w.shape != LEVELWISE or state.unsplit:
                 break
-            if thread == 0:
-                reopen(w)
-            barrier(w)
-        search(w, thread, scope)
-        barrier(w)
-        if thread == 0:
-            adopt_splits(w, scope)
-        barrier(w)
-
-
-@kernel
-def grow_tree(w: Any, thread: int, root: int) -> None:
-    state = w.state[0]
-    refresh_gradients(w, thread, root)
-    list_rows(w, thread, root)
-    barrier(w)
-    if thread == 0:
-        plant(w, root)
-    barrier(w)
-    while state.frontier:
-        choose_splits(w, thread)
-        if thread == 0:
-            sprout(w)
-        barrier(w)
-        for place in range(state.frontier):
-            if w.nodes[w.frontier[0, place]].left:
-                partition(w, thread, w.frontier[0, place])
-        barrier(w)
-        if thread == 0:
-            advance(w)
-        barrier(w)
-    finish(w, thread, root)
+            reopen(w)
+        state.board = 1 - state.board  # a slower thread may still be reading the other one
+        search(w, w.offers[state.board, w.thread], scope)
+        barrier(at(w.tickets, 0), w.offers.shape[1])
+        adopt_splits(w, w.offers[state.board], scope)
 
 
 @Entry
-def grow(workspace: Workspace, thread: int, trees: int) -> None:
+def grow(workspace: Workspace, trees: int) -> None:
     """Grow a batch. Tree t's nodes run from `roots[t]` to `roots[t + 1]`, parents first."""
-    w, root = by_reference(workspace), np.int64(0)
+    w, state = by_reference(workspace), workspace.state[0]
     for tree in range(trees):
-        grow_tree(w, thread, root)
-        root = w.state[0].nodes
-        w.roots[tree + 1] = root
+        root = w.roots[tree]
+        refresh_gradients(w, root)
+        plant(w, root)
+        while state.frontier:
+            choose_splits(w)
+            sprout(w)
+            for place in range(state.frontier):
+                if w.nodes[w.frontier[0, place]].left:
+                    partition(w, w.frontier[0, place])
+            advance(w)
+        if w.loss == MEAN:
+            average_exactly(w, root)
+        if w.shape == OBLIVIOUS:
+            inherit_where_light(w, root)
+        if w.loss != MEAN:
+            add_to_scores(w, root)
+        w.roots[tree + 1] = state.nodes

@@ -13,10 +13,10 @@ GROUP = 8  # columns whose histograms fit the first-level cache together
 
 
 @inlined
-def rows_of(w: Any, thread: int, node: int) -> tuple[Any, int]:
-    """The rows of a node that one thread owns, and their number."""
-    span = at(w.spans, 2 * (thread * w.spans.shape[1] + node))
-    return at(w.order, w.nodes[node].side * w.order.shape[1] + span[0]), span[1] - span[0]
+def rows_of(w: Any, index: int) -> tuple[Any, int]:
+    """A node's rows, and their number."""
+    node = w.nodes[index]
+    return at(w.order, node.side * w.order.shape[1] + node.start), int(node.rows)
 
 
 @inlined
@@ -52,36 +52,34 @@ def add_rows(
 
 
 @kernel
-def add_numeric(w: Any, thread: int, node: int, k: int, cells: Any, first: int, last: int) -> None:
+def add_numeric(w: Any, node: int, k: int, cells: Any, first: int, last: int) -> None:
     bins, stride = at(w.by_row, w.columns[first].start), w.columns[first].stride
-    packed, amounts = at(w.packed, k * len(w.y)), at(w.gathered, thread * w.gathered.shape[1])
-    for owner in range(w.threads):
-        rows, count = rows_of(w, owner, node)
-        for start in range(0, count, TILE):
-            tile, size = at(rows, start), min(TILE, count - start)
-            for i in range(size):
-                amounts[i] = packed[np.int64(tile[i])]
-            add_rows(cells, bins, stride, tile, amounts, size, last - first)
+    packed, amounts = at(w.packed, k * len(w.y)), at(w.gathered, 0)
+    rows, count = rows_of(w, node)
+    for start in range(0, count, TILE):
+        tile, size = at(rows, start), min(TILE, count - start)
+        for i in range(size):
+            amounts[i] = packed[np.int64(tile[i])]
+        add_rows(cells, bins, stride, tile, amounts, size, last - first)
 
 
 @kernel
 def add_levels(w: Any, node: int, k: int, cells: Any, column: int) -> None:
     codes, packed = at(w.codes, w.columns[column].source * len(w.y)), at(w.packed, k * len(w.y))
-    for owner in range(w.threads):
-        rows, count = rows_of(w, owner, node)
-        for i in range(count):
-            row = np.int64(rows[i])
-            cells[codes[row]] += packed[row]
+    rows, count = rows_of(w, node)
+    for i in range(count):
+        row = np.int64(rows[i])
+        cells[codes[row]] += packed[row]
 
 
 @kernel
-def sum_by_level(w: Any, thread: int, node: int, k: int, column: int) -> int:
+def sum_by_level(w: Any, node: int, k: int, column: int) -> int:
     """List the node's levels in `touched` and their sums in `gathered`, and count them.
 
     The work follows the node's rows, however many levels the category has.
     """
-    start, about, found = thread * w.gathered.shape[1], w.columns[column], 0
-    sums, touched, amounts = at(w.level_sums, start), at(w.touched, start), at(w.gathered, start)
+    about, found = w.columns[column], 0
+    sums, touched, amounts = at(w.level_sums, 0), at(w.touched, 0), at(w.gathered, 0)
     codes, packed = at(w.codes, about.source * len(w.y)), at(w.packed, k * len(w.y))
     if w.nodes[node].rows > about.levels:
         add_levels(w, node, k, sums, column)
@@ -89,14 +87,13 @@ def sum_by_level(w: Any, thread: int, node: int, k: int, column: int) -> int:
             touched[found] = code
             found += sums[code] != 0
     else:
-        for owner in range(w.threads):
-            rows, count = rows_of(w, owner, node)
-            for i in range(count):
-                row = np.int64(rows[i])
-                code, amount = codes[row], packed[row]
-                before = sums[code]
-                sums[code], touched[found] = before + amount, code
-                found += (before == 0) & (amount != 0)
+        rows, count = rows_of(w, node)
+        for i in range(count):
+            row = np.int64(rows[i])
+            code, amount = codes[row], packed[row]
+            before = sums[code]
+            sums[code], touched[found] = before + amount, code
+            found += (before == 0) & (amount != 0)
     for i in range(found):
         level = np.int64(touched[i])
         amounts[i], sums[level] = sums[level], 0
@@ -113,7 +110,7 @@ def cumulate(cells: Any, size: int) -> None:
 
 
 @kernel
-def build(w: Any, thread: int, node: int, first: int, last: int, wanted: int) -> None:
+def build(w: Any, node: int, first: int, last: int, wanted: int) -> None:
     """Fill the node's slot from its rows. Columns whose bit is not in `wanted` hold rubbish."""
     slot, lead = w.nodes[node].slot, w.columns[first]
     for k in range(w.outputs):
@@ -126,10 +123,10 @@ def build(w: Any, thread: int, node: int, first: int, last: int, wanted: int) ->
             cells[0] = 0  # the unknown level has no column to split on
             continue
         if lead.kind == NUMERIC:
-            add_numeric(w, thread, node, k, cells, first, last)
+            add_numeric(w, node, k, cells, first, last)
         else:  # a table's levels stand in for the rows
-            found, start = sum_by_level(w, thread, node, k, first), thread * w.gathered.shape[1]
-            levels, amounts = at(w.touched, start), at(w.gathered, start)
+            found = sum_by_level(w, node, k, first)
+            levels, amounts = at(w.touched, 0), at(w.gathered, 0)
             bins = at(w.by_row, lead.start)
             add_rows(cells, bins, lead.stride, levels, amounts, found, last - first)
         for j in range(last - first):

@@ -17,6 +17,7 @@ from catgrid.trees.workspace import aligned
 
 FORMAT = 1
 SPLIT = np.dtype([("column", np.int32), ("threshold", np.float32), ("test", np.uint8)])
+THREAD_WORK = 1_000_000  # rows x trees that make a thread worth starting
 CHUNK_CELLS = 1 << 21  # tables are looked up for this many values at a time
 
 
@@ -78,6 +79,7 @@ class Trees:
         outputs, stops = self.values.shape[1], np.array(stops, np.int64)
         used = np.flatnonzero(np.bincount(self.splits["column"]))
         trees = (self.splits, self.children, self.values, self.starts, stops)
+        threads = max(1, min(threads, len(design) * (int(stops[-1]) + width) // THREAD_WORK))
         step = max(TILE, min(CHUNK_CELLS // width, -(-len(design) // threads)))
 
         def sum_chunk(start: int) -> np.ndarray:

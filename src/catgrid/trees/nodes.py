@@ -1,12 +1,11 @@
-"""The bookkeeping between a level's parallel steps, which one thread does."""
+"""The bookkeeping of a growing tree: which nodes split, and what their children inherit."""
 
 from typing import Any
 
 import numpy as np
 
 from catgrid.trees.gradients import LOW
-from catgrid.trees.histograms import rows_of
-from catgrid.trees.jit import inlined, kernel
+from catgrid.trees.jit import at, inlined, kernel
 from catgrid.trees.precision import target_range, zoom_in
 from catgrid.trees.search import pools, shares_feature
 from catgrid.trees.workspace import FRUGAL, MEAN, SCRATCH
@@ -22,18 +21,13 @@ def least_weight(min_leaf: float) -> float:
 
 @kernel
 def settle(w: Any, index: int) -> None:
-    """Gather a new node's sums from the threads, and decide its value and whether it may split."""
+    """From a new node's rows and sums, decide its value and whether it may split."""
     node, state = w.nodes[index], w.state[0]
-    node.rows, node.left, node.gain, node.level = 0, 0, 0, state.level
+    node.left, node.gain, node.level = 0, 0, state.level
     node.slot, node.needed, node.derived = SCRATCH, False, False
-    for owner in range(w.threads):
-        node.rows += rows_of(w, owner, index)[1]
     share = 0.0
     for k in range(w.outputs):
-        total = 0
-        for owner in range(w.threads):
-            total += w.partial[owner, index, k]
-        w.totals[index, k] = total
+        total = w.totals[index, k]
         share += (total & LOW) / max(1, w.totals[state.root, k] & LOW) / w.outputs
         curvature = max(1, total & LOW) / state.hessian_scale + w.l2
         w.values[index, k] = w.learning_rate * (total >> 32) / state.gradient_scale / curvature
@@ -55,11 +49,27 @@ def keep_histogram(w: Any, node: Any) -> None:
 
 
 @kernel
+def list_rows(w: Any) -> int:
+    """Boosting lists unsampled rows too, weightless, because their scores must follow the tree."""
+    order, repeats, count = at(w.order, 0), at(w.repeats, 0), len(w.y)
+    if w.loss == MEAN:
+        count = 0
+        for row in range(len(w.y)):
+            order[count] = row
+            count += repeats[row] > 0
+    else:
+        for row in range(count):
+            order[row] = row
+    return count
+
+
+@kernel
 def plant(w: Any, root: int) -> None:
     state, node = w.state[0], w.nodes[root]
     state.root, state.nodes, state.slots, state.level = root, root + 1, 0, 0
     state.seed = state.seed * 6364136223846793005 + 1442695040888963407
     node.parent, node.side, node.zoom = root, 0, 1
+    node.start, node.rows = 0, list_rows(w)
     settle(w, root)
     for k in range(w.outputs):
         per_weight = (w.totals[root, k] & LOW) / max(state.total_weight, 1e-30)
@@ -69,7 +79,7 @@ def plant(w: Any, root: int) -> None:
 
 
 @kernel
-def adopt_splits(w: Any, scope: int) -> None:
+def adopt_splits(w: Any, offers: np.ndarray, scope: int) -> None:
     """Give each open node the best split that any thread found. Ties go to the first column."""
     state, pooled = w.state[0], pools(w, scope)
     state.unsplit = 0
@@ -77,8 +87,8 @@ def adopt_splits(w: Any, scope: int) -> None:
         node = w.nodes[w.frontier[0, place]]
         if not node.open or node.gain > 0:
             continue
-        for thread in range(w.threads):
-            best = w.best[thread, 0 if pooled else place]
+        for thread in range(len(offers)):
+            best = offers[thread, 0 if pooled else place]
             if best.gain > node.gain or (best.gain == node.gain and best.column < node.column):
                 node.gain, node.column, node.cut = best.gain, best.column, best.cut
                 node.missing = best.missing

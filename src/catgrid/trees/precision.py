@@ -17,12 +17,11 @@ MOST_ZOOM = 2.0**40  # keeps gains within float32's range
 def target_range(w: Any, node: int, enough: float) -> tuple[float, float]:
     """The node's lowest and highest target, or any two that are more than `enough` apart."""
     low, high = np.inf, -np.inf
-    for owner in range(w.threads):
-        rows, count = rows_of(w, owner, node)
-        for i in range(count):
-            low, high = min(low, w.y[rows[i]]), max(high, w.y[rows[i]])
-            if high - low > enough:
-                return low, high
+    rows, count = rows_of(w, node)
+    for i in range(count):
+        low, high = min(low, w.y[rows[i]]), max(high, w.y[rows[i]])
+        if high - low > enough:
+            return low, high
     return low, high
 
 
@@ -42,17 +41,13 @@ def zoom_in(w: Any, index: int) -> bool:
     if high - low > enough or zoom < 16 * node.zoom:
         return False
     node.zoom, w.totals[index, 0] = zoom, 0
-    for owner in range(w.threads):
-        rows, count = rows_of(w, owner, index)
-        total = 0
-        for i in range(count):
-            row = rows[i]
-            gradient = (w.y[row] - low) * w.weight[row] * zoom * state.gradient_scale
-            rounded = np.int64(np.rint(gradient)) * w.repeats[row]
-            w.packed[0, row] = (rounded << 32) + (w.packed[0, row] & LOW)
-            total += w.packed[0, row]
-        w.partial[owner, index, 0] = total
-        w.totals[index, 0] += total
+    rows, count = rows_of(w, index)
+    for i in range(count):
+        row = rows[i]
+        gradient = (w.y[row] - low) * w.weight[row] * zoom * state.gradient_scale
+        rounded = np.int64(np.rint(gradient)) * w.repeats[row]
+        w.packed[0, row] = (rounded << 32) + (w.packed[0, row] & LOW)
+        w.totals[index, 0] += w.packed[0, row]
     return True
 
 
@@ -60,27 +55,19 @@ def zoom_in(w: Any, index: int) -> bool:
 def average_exactly(w: Any, root: int) -> None:
     """Replace the nodes' fixed-point values by float64 means."""
     last = w.state[0].nodes
-    for index in range(root, last):
-        w.nodes[index].mass = 0
+    for index in range(last - 1, root - 1, -1):
+        node, sums, left = w.nodes[index], w.values[index], w.nodes[index].left
+        node.mass = w.nodes[left].mass + w.nodes[left + 1].mass if left else 0
         for k in range(w.outputs):
-            w.values[index, k] = 0
-        for owner in range(w.threads if w.nodes[index].left == 0 else 0):
-            rows, count = rows_of(w, owner, index)
-            for i in range(count):
-                w.leaf_of[rows[i]] = index
-    for row in range(len(w.y)):  # in an order that does not depend on the threads
-        if w.repeats[row]:
-            leaf, weight = w.leaf_of[row], np.float64(w.weight[row]) * w.repeats[row]
-            w.nodes[leaf].mass += weight
+            sums[k] = w.values[left, k] + w.values[left + 1, k] if left else 0
+        rows, count = rows_of(w, index)
+        for i in range(0 if left else count):
+            y, weight = w.y[rows[i]], np.float64(w.weight[rows[i]]) * w.repeats[rows[i]]
+            node.mass += weight
             if w.outputs == 1:
-                w.values[leaf, 0] += weight * w.y[row]
+                sums[0] += weight * y
             else:
-                w.values[leaf, np.int64(w.y[row])] += weight
-    for index in range(last - 1, root, -1):
-        parent = w.nodes[index].parent
-        w.nodes[parent].mass += w.nodes[index].mass
-        for k in range(w.outputs):
-            w.values[parent, k] += w.values[index, k]
+                sums[np.int64(y)] += weight
     for index in range(root, last):
         node, pull = w.nodes[index], w.shrinkage * (index > root)
         for k in range(w.outputs):

@@ -11,6 +11,7 @@ TILE = 256  # rows whose columns, leaf numbers and sums stay in the cache while 
 SWEPT = 400  # up to so many splits, testing them all by vector beats following each row
 # A split sends a row right if its test has the bit for how the value compares with the threshold.
 ABOVE, EQUAL, MISSING = 1, 2, 4
+GUESSED = 8  # training had no missing value here, so rules need not mention them
 
 
 @inlined
@@ -24,6 +25,7 @@ def goes_right(value: float, threshold: float, test: int) -> bool:
 @inlined
 def rights(values: Any, threshold: Any, test: int) -> Any:
     """`goes_right` for a vector. The compiler moves these branches out of the loop over rows."""
+    test &= ~GUESSED
     if test == ABOVE:
         return mask(values, ">", threshold)
     if test == ABOVE | MISSING:

@@ -6,19 +6,20 @@ import numpy as np
 
 from catgrid.errors import CatgridError
 from catgrid.trees.model import Trees
-from catgrid.trees.prediction import ABOVE, EQUAL, MISSING
+from catgrid.trees.prediction import ABOVE, EQUAL, GUESSED, MISSING
 
 MOST_LEAVES = 1024
 
 
-def condition(split: np.void, names: list[str]) -> str:
-    """When a row goes right."""
+def condition(split: np.void, names: list[str], right: bool) -> str:
+    """When a row takes one side."""
     name, test = names[split["column"]], split["test"]
     if test == EQUAL:
-        return f"{name} is level {int(split['threshold'])}"
+        return f"{name} {'is' if right else 'is not'} level {int(split['threshold'])}"
     if test == ABOVE | EQUAL:
-        return f"{name} is not missing"
-    return f"{name} > {split['threshold']!s}{' or missing' if test & MISSING else ''}"
+        return f"{name} {'is not' if right else 'is'} missing"
+    missing = bool(test & MISSING) == right and not test & GUESSED
+    return f"{name} {'>' if right else '<='} {split['threshold']!s}{' or missing' * missing}"
 
 
 def describe(trees: Trees, tree: int, names: list[str], leaf: Callable[[np.ndarray], str]) -> str:
@@ -39,9 +40,9 @@ def describe(trees: Trees, tree: int, names: list[str], leaf: Callable[[np.ndarr
     def lines(node: int, indent: str) -> Iterator[str]:
         keyword = "if"
         while node >= 0:
-            (other, branch), test = children[node], condition(splits[node], names)
-            if other < 0 <= branch:
-                branch, other, test = other, branch, f"not ({test})"
+            right = not children[node, 0] < 0 <= children[node, 1]
+            other, branch = children[node] if right else children[node, ::-1]
+            test = condition(splits[node], names, right)
             if branch < 0:
                 yield f"{indent}{keyword} {test}: {leaf(values[~branch])}"
             else:

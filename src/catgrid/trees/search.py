@@ -83,14 +83,12 @@ def offer_level(
 
 
 @kernel
-def scan_one_hot(
-    w: Any, thread: int, node: int, column: int, best: Any, scope: int, ready: bool
-) -> None:
-    start, about, pooling = thread * w.gathered.shape[1], w.columns[column], pools(w, scope)
-    gains, touched = at(w.node_gains, start), at(w.touched, start)
+def scan_one_hot(w: Any, node: int, column: int, best: Any, scope: int, ready: bool) -> None:
+    about, pooling = w.columns[column], pools(w, scope)
+    gains, touched = at(w.node_gains, 0), at(w.touched, 0)
     pooled, summed, count = at(w.level_gains, about.gain), w.shape == OBLIVIOUS, about.size
     if not ready:
-        count = score_levels(w, thread, node, column, gains)
+        count = score_levels(w, node, column, gains)
     else:
         top = score_column(w, node, column, pooled if summed else gains, summed)
         if summed or (top <= best.gain and not pooling):
@@ -105,12 +103,10 @@ def scan_one_hot(
 
 
 @kernel
-def shortlist(
-    w: Any, thread: int, node: int, first: int, last: int, best: Any, scope: int, wanted: int
-) -> int:
+def shortlist(w: Any, node: int, first: int, last: int, best: Any, scope: int, wanted: int) -> int:
     """Score a node of few rows. Returns the bit of a column, if any, that beats `best`."""
-    tops = at(w.node_gains, thread * w.node_gains.shape[1])
-    score_few(w, thread, node, first, last, tops)
+    tops = at(w.node_gains, 0)
+    score_few(w, node, first, last, tops)
     top, winner = best.gain, 0
     for j in range(last - first):
         gain = tops[j] if wanted >> j & 1 else f32(0)
@@ -122,13 +118,11 @@ def shortlist(
 
 
 @kernel
-def scan(
-    w: Any, thread: int, node: int, first: int, last: int, best: Any, scope: int, ready: bool
-) -> None:
+def scan(w: Any, node: int, first: int, last: int, best: Any, scope: int, ready: bool) -> None:
     """Score a block's columns for one node, building its histograms unless they are `ready`."""
     wanted, summed = drawn_bits(w, scope, node, first, last), w.shape == OBLIVIOUS
     if not ready and not summed and w.nodes[node].rows <= FEW:
-        wanted = shortlist(w, thread, node, first, last, best, scope, wanted)
+        wanted = shortlist(w, node, first, last, best, scope, wanted)
     if not wanted:
         return
     while not wanted & 1:
@@ -136,8 +130,8 @@ def scan(
     while not wanted >> (last - first - 1):
         last -= 1
     if not ready:
-        build(w, thread, node, first, last, wanted)
-    gains = at(w.node_gains, thread * w.node_gains.shape[1])
+        build(w, node, first, last, wanted)
+    gains = at(w.node_gains, 0)
     for column in range(first, last):
         if not wanted >> (column - first) & 1:
             continue
@@ -170,37 +164,37 @@ def offer_pooled(w: Any, column: int, best: Any, scope: int) -> None:
 
 
 @kernel
-def search_block(w: Any, thread: int, first: int, last: int, scope: int) -> None:
+def search_block(w: Any, offers: np.ndarray, first: int, last: int, scope: int) -> None:
     kind, pooling = w.columns[first].kind, pools(w, scope)
     for place in range(w.state[0].frontier):
         index = w.frontier[0, place]
-        node, best = w.nodes[index], w.best[thread, 0 if pooling else place]
+        node, best = w.nodes[index], offers[0 if pooling else place]
         # A level's first search fills the slots of the nodes that the level began with.
         new = scope == SAMPLED and node.level == w.state[0].level and kind != MANY_HOT
         if new and node.derived:
             subtract(w, index, w.frontier[0, place - 1], first, last)
         elif new and node.needed:
-            build(w, thread, index, first, last, np.int64(ALL))
+            build(w, index, first, last, np.int64(ALL))
         ready = (new and node.needed) or (node.slot != SCRATCH and kind != MANY_HOT)
         if node.open and node.gain == 0:
             if kind >= ONE_HOT:
-                scan_one_hot(w, thread, index, first, best, scope, ready)
+                scan_one_hot(w, index, first, best, scope, ready)
             else:
-                scan(w, thread, index, first, last, best, scope, ready)
+                scan(w, index, first, last, best, scope, ready)
     if pooling:
         for column in range(first, last):
-            offer_pooled(w, column, w.best[thread, 0], scope)
+            offer_pooled(w, column, offers[0], scope)
 
 
 @kernel
-def search(w: Any, thread: int, scope: int) -> None:
-    """Find the best splits among a thread's columns, for the open nodes that have none yet."""
+def search(w: Any, offers: np.ndarray, scope: int) -> None:
+    """Offer the best splits in this thread's columns, for the open nodes that have none yet."""
     state = w.state[0]
     for place in range(state.frontier):
-        w.best[thread, place].gain = 0
+        offers[place].gain = 0
     for block in range(len(w.blocks)):
         first, last = w.blocks[block, 0], w.blocks[block, 1]
         if scope == CHOSEN:
             first, last = max(first, state.column), min(last, state.column + 1)
-        if w.blocks[block, 2] == thread and first < last:
-            search_block(w, thread, first, last, scope)
+        if first < last:
+            search_block(w, offers, first, last, scope)

@@ -14,7 +14,7 @@ from numba import types
 from numba.extending import intrinsic
 
 from catgrid.errors import CatgridError
-from catgrid.trees.jit import at, kernel
+from catgrid.trees.jit import kernel
 from catgrid.trees.simd import emitting
 
 Run = Callable[[Callable[[int], Any]], None]
@@ -70,12 +70,9 @@ def tickets_taken(_: Any, counter: Any) -> Any:
 
 
 @kernel
-def barrier(w: Any) -> None:
-    if w.threads > 1:
-        counter = at(w.tickets, 0)
-        everyone = (take_ticket(counter) // w.threads + 1) * w.threads
-        spins = 0
-        while tickets_taken(counter) < everyone:
-            spins += 1
-            if spins > SPINS:
-                sched_yield()
+def barrier(counter: Any, threads: int) -> None:
+    everyone, spins = (take_ticket(counter) // threads + 1) * threads, 0
+    while tickets_taken(counter) < everyone:
+        spins += 1
+        if spins > SPINS:
+            sched_yield()
