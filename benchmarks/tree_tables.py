@@ -1,0 +1,131 @@
+"""The tables that the tree benchmark runs on."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from catgrid.design import Coded, Design
+
+# file, target, whether it is a class, columns to drop
+REAL = {
+    "king_county": ("king_county_house_sales.csv", "price", False, ["id", "date", "month_year"]),
+    "salaries": ("employee_salaries.csv", "current_annual_salary", False, ["date_first_hired"]),
+    "adult": ("adult.csv", "target", True, ["uci_split"]),
+    "amazon": ("amazon_employee_access.csv", "ACTION", True, []),
+    "internet": (
+        "kdd_internet_usage.tsv",
+        "Who Pays for Access_Work",
+        True,
+        ["Willingness to Pay Fees", "Years on Internet", "who"],
+    ),
+    "video_games": ("video_game_sales.csv", "Genre", True, ["Rank", "Name"]),
+}
+TUNED_ON = {"king_county", "adult"}  # and the synthetic tables
+COUNTY_LEVELS = (1000, 400, 50, 12, 9, 4)
+LAGS = 24
+
+
+@dataclass(frozen=True)
+class Table:
+    name: str
+    design: Design
+    y: np.ndarray  # class numbers, or floats
+    weight: np.ndarray | None = None
+
+    @property
+    def n_classes(self) -> int:
+        return 0 if self.y.dtype.kind == "f" else int(self.y.max()) + 1
+
+    @property
+    def group(self) -> str:
+        if self.design.coded:
+            return "embedded"
+        return "classification" if self.n_classes else "regression"
+
+    @property
+    def tuned_on(self) -> bool:
+        return self.name.startswith("synthetic") or self.name in TUNED_ON
+
+    def split(self) -> tuple["Table", "Table"]:
+        """A random sixth is for testing."""
+        test = np.random.default_rng(0).permutation(len(self.y)) % 6 == 0
+        return self.take(~test), self.take(test)
+
+    def take(self, rows: np.ndarray) -> "Table":
+        weight = None if self.weight is None else self.weight[rows]
+        return Table(self.name, self.design.take(rows), self.y[rows], weight)
+
+
+def numeric_design(matrix: np.ndarray, coded: tuple[Coded, ...] = ()) -> Design:
+    names = tuple(f"x{j}" for j in range(matrix.shape[1]))
+    return Design(np.ascontiguousarray(matrix, np.float32), names, coded)
+
+
+def embed(name: str, codes: np.ndarray, rng: np.random.Generator) -> Coded:
+    """A random table: fit time depends on an embedding's size, not on what it has learned."""
+    levels = int(codes.max())
+    table = rng.standard_normal((levels + 1, min(50, (levels + 1) // 2)), np.float32)
+    return Coded(name, codes.astype(np.int32), levels, "table", table)
+
+
+def real(data: Path, name: str, embedded: bool = False) -> Table:
+    """Categories become their alphabetical rank, or an embedding. Amounts become logarithms."""
+    file, target, is_class, dropped = REAL[name]
+    frame = pd.read_csv(data / "tables" / file, sep="\t" if file.endswith("tsv") else ",")
+    values = frame.pop(target)
+    y = pd.factorize(values, sort=True)[0] if is_class else np.log(values.to_numpy(float))
+    frame = frame.drop(columns=dropped)
+    categories = list(frame if name == "amazon" else frame.select_dtypes(exclude="number"))
+    codes = {column: pd.factorize(frame[column], sort=True)[0] + 1 for column in categories}
+    if not embedded:
+        return Table(name, numeric_design(frame.assign(**codes).to_numpy(float)), y)
+    rng = np.random.default_rng(0)
+    coded = tuple(embed(column, codes[column], rng) for column in categories)
+    numeric = frame.drop(columns=categories).to_numpy(float)
+    return Table(f"{name}_embedded", numeric_design(numeric, coded), y)
+
+
+def home_values(data: Path, embedded: bool = False) -> Table:
+    """A county's growth over the next year from its last monthly changes, with recency weights."""
+    frame = pd.read_csv(data / "mirror" / "County_Zhvi_AllHomes.csv", encoding="latin-1")
+    logs = np.log(frame.loc[:, "2008-01":"2016-12"].to_numpy(float))
+    county, month = np.nonzero(np.isfinite(logs[:, LAGS:-12] + logs[:, LAGS + 12 :]))
+    month += LAGS
+    changes = np.diff(logs)[county[:, None], month[:, None] - 1 - np.arange(LAGS)]
+    numeric = np.column_stack([changes, logs[county, month], month])
+    y, weight = logs[county, month + 12] - logs[county, month], 0.5 ** ((month.max() - month) / 60)
+    rng, places = np.random.default_rng(0), ("RegionID", "Metro", "State") if embedded else ()
+    coded = tuple(embed(place, pd.factorize(frame[place])[0][county] + 1, rng) for place in places)
+    name = "home_values_embedded" if embedded else "home_values"
+    return Table(name, numeric_design(numeric, coded), y, weight / weight.mean())
+
+
+def synthetic(rows: int, group: str, columns: int = 24) -> Table:
+    """Friedman's first function among noise columns, some with gaps; `rows` are for training."""
+    rng, total = np.random.default_rng(rows), rows * 6 // 5
+    X = rng.random((total, columns), np.float32)
+    y = 10 * np.sin(np.pi * X[:, 0] * X[:, 1]) + 20 * (X[:, 2] - 0.5) ** 2 + 10 * X[:, 3]
+    y = y + 5 * X[:, 4] + 3 * rng.standard_normal(total)
+    X[:, 4:8][rng.random((total, 4)) < 0.1] = np.nan
+    coded = []
+    for levels in COUNTY_LEVELS if group == "embedded" else ():
+        coded.append(column := embed(f"c{levels}", rng.integers(levels, size=total) + 1, rng))
+        y += column.table[column.codes, 0]
+    if group == "classification":
+        y = (y > np.median(y)).astype(np.int64)
+    return Table(f"synthetic_{group}_{rows}", numeric_design(X, tuple(coded)), y)
+
+
+def tables(data: Path, quick: bool) -> Iterator[Table]:
+    for name in sorted(TUNED_ON) if quick else REAL:
+        yield real(data, name)
+    if not quick:
+        yield home_values(data)
+        yield home_values(data, embedded=True)
+        yield from (real(data, name, embedded=True) for name in ("salaries", "amazon"))
+    yield synthetic(5_000 if quick else 50_000, "embedded")
+    for rows in (5_000,) if quick else (5_000, 50_000, 1_000_000):
+        yield from (synthetic(rows, group) for group in ("regression", "classification"))
