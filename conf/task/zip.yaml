@@ -4,4 +4,5 @@ series: ZIP codes
 data:
   _target_: catgrid.panel.tasks.zip_level
   every: 3
+drop: []
 migration: false

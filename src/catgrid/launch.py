@@ -1,8 +1,10 @@
 """Starts the workflow from the command line, in any folder."""
 
+import os
 import subprocess
 import sys
 from dataclasses import asdict, replace
+from pathlib import Path
 
 from catgrid.errors import CatgridError
 from catgrid.files import digest, write_json
@@ -59,13 +61,8 @@ def read_table(plan: Plan) -> list[str]:
 
 def snakemake(request: Request, plan: Plan, flags: list[str]) -> int:
     """Run the workflow, and return its exit status."""
-    own = [str(folder) for folder in request.conf_folders if folder != HOME / "conf"]
-    # Snakemake works in the results folder, so paths are made absolute first.
-    table = request.table and request.table | {
-        "path": plan.config["task"]["table"]["table"]["path"]
-    }
-    request = replace(request, results=plan.root, mirror=plan.mirror, table=table)
-    request = replace(request, conf=own[0] if own else str(HOME / "conf"))
+    # Snakemake works in the results folder, so as to leave nothing in the user's own.
+    request = replace(request, cwd=str(Path.cwd()))
     config = plan.work / "plans" / f"request-{digest(asdict(request))}.json"
     write_json(config, asdict(request))
     profiles = HOME / "workflow" / "profiles"
@@ -85,7 +82,20 @@ def snakemake(request: Request, plan: Plan, flags: list[str]) -> int:
         str(HOME / "workflow/Snakefile"),
     ]
     command += ["--configfile", str(config), "--directory", plan.root, *flags]
-    status = subprocess.run(command, check=False).returncode
+    status = subprocess.run(command, env=os.environ | _absolute_variables(), check=False).returncode
     if idle and not status:
         answer(plan)  # Snakemake calls no handler when it has nothing to do
     return status
+
+
+def _absolute_variables() -> dict[str, str]:
+    """The environment's relative paths, which must mean the same in the results folder."""
+    found = {}
+    if folders := os.environ.get("PYTHONPATH"):
+        parts = folders.split(os.pathsep)
+        found["PYTHONPATH"] = os.pathsep.join(str(Path(part).absolute()) for part in parts)
+    if (uri := os.environ.get("MLFLOW_TRACKING_URI", "")).startswith("sqlite:///"):
+        found["MLFLOW_TRACKING_URI"] = (
+            f"sqlite:///{Path(uri.removeprefix('sqlite:///')).absolute()}"
+        )
+    return found

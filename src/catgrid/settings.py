@@ -13,6 +13,7 @@ POSITIVE = {
     *("subsample", "colsample", "buckets", "max_steps", "max_bins", "threads", "runs_per_job"),
     *("half_life", "window", "folds", "test_years", "averaging"),
 }
+SIGNED = {"unseen"}
 SHARES = {"subsample", "colsample", "dropout", "mask", "averaging"}
 
 
@@ -29,9 +30,8 @@ def _fits(name: str, value: Any, kind: Any) -> bool:
         if isinstance(value, bool) or not isinstance(value, Integral if kind is int else Real):
             return False
         number = float(value)
-        return (number > 0 if name in POSITIVE else number >= 0) and (
-            number <= 1 or name not in SHARES
-        )
+        above = number > 0 if name in POSITIVE else number >= 0 or name in SIGNED
+        return above and (number <= 1 or name not in SHARES)
     return kind is Any or not isinstance(kind, type) or isinstance(value, kind)
 
 

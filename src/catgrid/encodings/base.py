@@ -64,7 +64,7 @@ class Encoder(TransformerMixin, BaseEstimator):
     def _one_hot(self, X: pd.DataFrame, codes: list[np.ndarray]) -> Design:
         coded = zip(self.dictionaries_.items(), codes, strict=True)
         return Design(
-            np.ascontiguousarray(X[list(self.numeric)].to_numpy(np.float32)),
+            np.array(X[list(self.numeric)].to_numpy(np.float32), order="C"),
             tuple(self.numeric),
             tuple(Coded(str(name), column, len(levels)) for (name, levels), column in coded),
         )

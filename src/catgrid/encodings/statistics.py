@@ -1,7 +1,6 @@
 """Target statistics. They differ in which targets a training row may see."""
 
 from collections.abc import Iterator, Sequence
-from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -23,7 +22,7 @@ class GreedyStatistic(Encoder):
         self,
         *,
         smoothing: float = 1.0,
-        unseen: Real | None = None,
+        unseen: float | None = None,
         random_state: int = 0,
         numeric: Sequence[str] = (),
     ) -> None:
@@ -47,7 +46,7 @@ class GreedyStatistic(Encoder):
     def _training_blocks(self, X: Design, values: np.ndarray, target: Target) -> Iterator[Any]:
         return iter(())
 
-    def _mean(self, sums: np.ndarray, counts: np.ndarray, prior: np.ndarray) -> np.ndarray:
+    def _mean(self, sums: np.ndarray, counts: np.ndarray, prior: Any) -> np.ndarray:
         counts = counts[:, None]
         with np.errstate(invalid="ignore", divide="ignore"):
             means = (sums + self.smoothing * prior) / (counts + self.smoothing)
@@ -136,7 +135,7 @@ class CrossFittedStatistic(GreedyStatistic):
         *,
         cv: Any = 5,
         smoothing: float = 1.0,
-        unseen: Real | None = None,
+        unseen: float | None = None,
         random_state: int = 0,
         numeric: Sequence[str] = (),
     ) -> None:

@@ -63,7 +63,7 @@ def fit(
     model.warm_up()
     next_encoder, clock = encoder.for_refit(), Stopwatch(run)
     # Trees reuse a network's table, and need not carry the network.
-    network = vars(encoder).pop("network_", None)
+    network = encoder.__dict__.pop("network_", None)
     design = encoder.design(stage.X) if encoded.design is None else encoded.design
     costs = {"encode_s": encoded.seconds + clock.lap(), "fit_s": 0.0}
     if is_joint(run):

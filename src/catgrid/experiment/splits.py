@@ -73,10 +73,11 @@ class Table:
     def __call__(self, data: Dataset) -> list[Fold]:
         rows, folds = labelled(data), []
         for name, train, test in self._masks(data, rows):
-            aside = set_aside(data, rows[train], VALIDATION_SHARE, self.seed) if train.any() else []
-            if np.any(aside) and test.any():
-                inner, val = rows[train][~np.asarray(aside)], rows[train][aside]
-                folds.append(Fold(name, rows[train], rows[test], inner, val))
+            fitted = rows[train]
+            if train.any() and test.any():
+                aside = set_aside(data, fitted, VALIDATION_SHARE, self.seed)
+                if aside.any():
+                    folds.append(Fold(name, fitted, rows[test], fitted[~aside], fitted[aside]))
         if not folds:
             raise CatgridError(
                 f"{data.about.title} cannot be split into training, validation and test rows: "

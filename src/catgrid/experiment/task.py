@@ -92,6 +92,10 @@ def _columns(config: dict[str, Any], data: Dataset) -> list[str]:
     for name in wanted or ():
         if name not in data.categorical:
             raise CatgridError(f"There is no category {name!r}. {nearest(name, data.categorical)}")
+    known = {*data.features, *sources, *sources.values()}
+    if unknown := [name for name in config["drop"] if name not in known]:
+        hint = nearest(str(unknown[0]), known)
+        raise CatgridError(f"There is no column or source {unknown[0]!r} to drop. {hint}")
     unwanted = {name for name in data.categorical if wanted is not None and name not in wanted}
     dropped = {*config["drop"], *unwanted}
     return sorted(name for name in data.features if not {name, sources.get(name)} & dropped)

@@ -13,7 +13,9 @@ from catgrid.planning.plan import Plan
 MODULES = {
     **dict.fromkeys(("generate", "download", "tidy", "panel"), "sources"),
     **dict.fromkeys(("report", "track", "salvage"), "publish"),
-    **{"dataset": "data", "train": "train", "finish": "finish"},
+    "dataset": "data",
+    "train": "train",
+    "finish": "finish",
 }
 
 

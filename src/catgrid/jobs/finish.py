@@ -28,7 +28,7 @@ MIGRATION = "census_migration"
 def finish(plan: Plan, name: str) -> None:
     grid = Grid(plan, plan.jobs["finish"][name]["task"])
     found, folder = trained(grid), plan.product("finish", name)
-    made = []
+    made: list[Path] = []
     if plan.config["explain"]:
         made += _embeddings(grid, found, folder)
     if found.selected:
@@ -82,7 +82,8 @@ def _embeddings(grid: Grid, found: TaskResults, folder: Path) -> Iterator[Path]:
     if not seeds or not task.data.categorical:
         return
     variants: dict[str, tuple[str, ...]] = {"trained": ()}
-    if task.config.get("migration") and MIGRATION in task.data.about.sources.values():
+    sources = {task.data.about.sources.get(name) for name in task.data.features}
+    if task.config.get("migration") and MIGRATION in sources:
         variants["no_migration"] = (MIGRATION,)
         through = task.data.rows["time"].iloc[fold.train].max()
         yield _write(folder, "migration", by_level(plan.panel(), plan.tidy(), through))

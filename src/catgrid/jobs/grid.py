@@ -61,14 +61,14 @@ class Grid:
         if parts["encoding"].get("network", {}).get("_target_") == parts["model"]["_target_"]:
             parts["encoding"] = parts["encoding"] | {"network": parts["model"]}  # trained jointly
         config = self.config(fold, seed, **without_search(parts))
-        names, search_key = [self.name, encoding, model + TUNED * tuned, fold.name, seed], None
+        names, search_key = (self.name, encoding, model + TUNED * tuned, fold.name, seed), None
         recipe = [self.encoding_key(config, encoding), config["model"]]
         recipe.append(self.plan.code[f"model.{model}"])
         if tuned:
             first = self.run(encoding, model, fold, entries["seeds"][0])
             search_key = digest(first.blank.key, parts["model"]["search"], self.plan.code["tuning"])
             recipe += [search_key, entries["tune"]]
-        blank = Record(digest(names, recipe), *names, config=config)  # type: ignore[arg-type]
+        blank = Record(digest(names, recipe), *names, config=config)
         return Run(blank, fold, job, model, search_key)
 
     def runs(self, *jobs: str) -> list[Run]:

@@ -30,7 +30,8 @@ def report(plan: Plan, name: str) -> None:
     made = [plan.folder / file for file in (*OUTPUTS, "experiment.json")]
     failed = any(record.status == "failed" for record in results.records)
     message += f"\n\nReport: {plan.folder / 'report.html'}\nTables: {plan.folder / 'comparison.md'}"
-    if (plan.folder / "model").exists():
+    finished = [facts(plan, "finish", job).get("files", ()) for job in plan.jobs["finish"]]
+    if any(file.endswith("predictor.zip") for files in finished for file in files):
         message += f"\nModel: {plan.folder / 'model'} (use it with catgrid predict)"
     mark(plan, "report", name, made, message=message, again=failed)
 

@@ -18,7 +18,7 @@ def initial(
     hidden: Sequence[int],
     rng: np.random.Generator,
 ) -> dict[str, np.ndarray]:
-    """Weights that start as this linear model. All categories share one table, which starts at zero.
+    """Weights that start near this linear model. All categories share one table of zeros.
 
     For embeddings it is padded to the largest width. The padding's outgoing weights start at zero
     too, so neither ever gets a gradient.
@@ -31,7 +31,7 @@ def initial(
         bound = max(inputs, 1) ** -0.5
         state[f"weight{layer}"] = rng.uniform(-bound, bound, (inputs, outputs))
         state[f"bias{layer}"] = rng.uniform(-0.1, 0.1, outputs)
-    state["weight0"] *= used[:, None]
+    state["weight0"][used == 0] = 0
     state[f"weight{len(hidden)}"] *= 0.1
     state["skip"][:n_numeric], state[f"bias{len(hidden)}"] = slopes, intercepts
     return {name: values.astype(np.float32) for name, values in state.items()}

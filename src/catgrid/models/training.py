@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 import torch
+from torch.nn.functional import pad
 
 from catgrid.design import Design, Target
 from catgrid.models import network
@@ -18,7 +19,7 @@ if TYPE_CHECKING:
     from catgrid.models.mlp import MLP
 
 SPARSE_ABOVE = 500_000  # table entries, beyond which touching all costs more than finding some
-PREDICTION_BATCH = 1024
+PREDICTION_BATCH = 768
 CHECKS = 20  # rounds that a fit is divided into, each ending in a look at the holdout
 
 
@@ -38,7 +39,7 @@ def _unknown_rows(X: Design) -> np.ndarray:
 
 
 def _table_rows(X: Design) -> torch.Tensor:
-    codes = np.array([column.codes for column in X.coded], np.int64).reshape(-1, len(X))
+    codes = np.array([column.codes for column in X.coded], np.int64).reshape(len(X.coded), len(X))
     return torch.from_numpy(np.ascontiguousarray(codes.T + _unknown_rows(X)[:-1]))
 
 
@@ -62,8 +63,12 @@ def _batches(data: Rows, size: int, unknown: torch.Tensor, mask: torch.Tensor) -
 def _outputs(
     weights: network.Weights, x: torch.Tensor, rows: torch.Tensor, mlp: MLP
 ) -> torch.Tensor:
-    batches = zip(x.split(PREDICTION_BATCH), rows.split(PREDICTION_BATCH), strict=True)
-    return torch.cat([network.forward(weights, *b, mlp.widths is not None) for b in batches])
+    """In padded batches of one shape, so that a row's rounding does not depend on its company."""
+    outputs = []
+    for batch in zip(x.split(PREDICTION_BATCH), rows.split(PREDICTION_BATCH), strict=True):
+        padded = (pad(part, (0, 0, 0, PREDICTION_BATCH - len(part))) for part in batch)
+        outputs.append(network.forward(weights, next(padded), next(padded), mlp.widths is not None))
+    return torch.cat(outputs)[: len(x)]
 
 
 def _step(mlp: MLP, optimiser: Optimiser, batch: Rows, sparse: bool, rate: float) -> None:
@@ -85,7 +90,7 @@ def _start(mlp: MLP, X: Design, target: Target) -> network.Weights:
         slopes, intercepts = ridge(X.numeric, target)
     rng = np.random.default_rng(mlp.seed)
     state = network.initial(slopes, intercepts, _unknown_rows(X)[-1], mlp.widths, mlp.hidden, rng)
-    return {name: torch.from_numpy(values).to(mlp.device) for name, values in state.items()}
+    return {name: torch.tensor(values, device=mlp.device) for name, values in state.items()}
 
 
 def _rounds(mlp: MLP, X: Design, target: Target, useful: list[bool]) -> Iterator[Optimiser]:
@@ -143,6 +148,8 @@ def train(
 
 def predict(mlp: MLP, X: Design) -> np.ndarray:
     torch.set_num_threads(mlp.threads)
-    weights = {name: torch.from_numpy(values) for name, values in mlp.state.items()}
+    # Copies are aligned alike in every process, which the matrix library's rounding depends on.
+    weights = {name: torch.tensor(values) for name, values in mlp.state.items() if name != "table"}
+    weights["table"] = torch.from_numpy(mlp.state["table"])
     outputs = _outputs(weights, torch.from_numpy(X.numeric), _table_rows(X), mlp).double()
     return (outputs.softmax(dim=1) if mlp.n_classes else outputs[:, 0]).numpy()

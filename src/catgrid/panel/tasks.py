@@ -132,8 +132,9 @@ def _dataset(
     for group, tables in groups.items():
         for name, table in tables.items():
             values = np.broadcast_to(table, kept.shape)[kept].astype(np.float32)
+            sources[name] = group
             if not np.isnan(values).all():
-                columns[name], sources[name] = values, group
+                columns[name] = values
     place = np.nonzero(kept)[1]
     categories = {name: _spread(values, place) for name, values in places.items()}
     categories["month"] = pd.Categorical.from_codes(rows["time"].astype(int) % 12, MONTHS)

@@ -56,7 +56,7 @@ def _hash_files(config: dict[str, Any], request: Request) -> None:
     saved = [entry for entry in config["encoding"].values() if "path" in entry]
     for entry in tables + saved:
         base = request.address if entry in tables and request.address else ""
-        path = (Path(base) / Path(str(entry["path"])).expanduser()).absolute()
+        path = request.path(str(Path(base, str(entry["path"]))))
         if entry["path"] is None or not path.is_file():
             hint = " Give its folder as mirror=." if entry in tables and not request.table else ""
             raise CatgridError(f"There is no file {entry['path']}.{hint}")
@@ -113,7 +113,8 @@ class _Planner:
 
     def training(self, name: str, task: dict[str, Any], dataset: Need) -> list[Need]:
         """Jobs of runs that share a model's library, so that it is imported once for many."""
-        config, batches = self.config, defaultdict(list)
+        config = self.config
+        batches: dict[tuple[str, Any], list[list]] = defaultdict(list)
         cells = list(product(config["encodings"], config["models"]))
         folds, seeds = range(_fold_count(task)), config["seeds"]
         if len(cells) * len(folds) * len(seeds) * len(config["task"]) > MOST_RUNS:

@@ -22,8 +22,9 @@ class Request:
     results: str = "results"
     conf: str | None = None  # a folder of the user's own YAML files; by default ./conf
     set: str = ""  # Hydra overrides
-    # From `catgrid compare`: the table's options, which are users' text and so bypass Hydra,
-    # and the command as typed.
+    # From the `catgrid` command: the folder that relative paths start from and, for `compare`,
+    # the table's options, which are users' text and so bypass Hydra, and the command as typed.
+    cwd: str = "."
     table: dict[str, Any] = field(default_factory=dict)
     command: str | None = None
 
@@ -48,9 +49,12 @@ class Request:
         """`set`, split at the spaces that are outside brackets and quotes."""
         return _OVERRIDE.findall(self.set)
 
+    def path(self, name: str) -> Path:
+        return (self.cwd / Path(name).expanduser()).absolute()
+
     @property
     def root(self) -> Path:
-        return Path(self.results).expanduser().resolve()
+        return self.path(self.results).resolve()
 
     @property
     def folder(self) -> Path:
@@ -59,7 +63,7 @@ class Request:
     @property
     def conf_folders(self) -> list[Path]:
         """Where YAML files are looked for, the user's first."""
-        own = Path(self.conf or "conf").expanduser().resolve()
+        own = self.path(self.conf or "conf").resolve()
         if self.conf and not own.is_dir():
             raise CatgridError(f"conf={self.conf} is not a folder.")
         return list(dict.fromkeys(f for f in (own, HOME / "conf") if f.is_dir()))
@@ -69,7 +73,7 @@ class Request:
         """The mirror's URL, or its folder as an absolute path."""
         if self.mirror is None or "://" in self.mirror:
             return self.mirror
-        folder = Path(self.mirror).expanduser().resolve()
+        folder = self.path(self.mirror).resolve()
         if not folder.is_dir():
             raise CatgridError(f"mirror={self.mirror} is neither a folder nor a URL.")
         return str(folder)

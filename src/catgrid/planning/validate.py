@@ -6,12 +6,10 @@ import sys
 from collections.abc import Sequence
 from typing import Any, Literal
 
-import yaml
-
 from catgrid.errors import CatgridError
 from catgrid.planning.config import GROUPS, NAME
 from catgrid.planning.plan import without_search
-from catgrid.planning.request import HOME, Request
+from catgrid.planning.request import Request
 from catgrid.settings import check
 
 MOST_RUNS = 1_000_000
@@ -59,21 +57,14 @@ def validate(request: Request, config: dict[str, Any]) -> None:
             )
     for group in ("model", "encoding"):
         for name in config[group]:
-            if _is_custom(request, config, group, name):
+            if _is_custom(request, group, name):
                 _build(config, group, name)
 
 
-def _is_custom(request: Request, config: dict[str, Any], group: str, name: str) -> bool:
+def _is_custom(request: Request, group: str, name: str) -> bool:
     """Whether to build the entry as a check. Tests build the shipped ones, which saves imports."""
-    shipped = HOME / "conf" / group / f"{name}.yaml"
-    if not shipped.exists() or "???" in shipped.read_text():
-        return True
-    own = {key: value for key, value in config[group][name].items() if key != "network"}
-    defaults = yaml.safe_load(shipped.read_text())
-    if "defaults" in defaults:
-        return f"{group}." in request.set or len(request.conf_folders) > 1
-    overridden = "network" in defaults and ("mlp" in request.set or "network" in request.set)
-    return overridden or own != {key: value for key, value in defaults.items() if key != "network"}
+    parts = [f"{group}.{name}", *["model.mlp"] * (group == "encoding")]
+    return len(request.conf_folders) > 1 or any(part in request.set for part in parts)
 
 
 def _build(config: dict[str, Any], group: str, name: str) -> None:

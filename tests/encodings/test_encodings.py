@@ -1,0 +1,130 @@
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.base import clone
+from sklearn.linear_model import Ridge
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import TargetEncoder
+from support import sales
+
+from catgrid.design import Target, densify
+from catgrid.encodings import saved, statistics, unsupervised
+from catgrid.encodings.dictionary import Dictionary
+from catgrid.encodings.embedding import Embedding
+from catgrid.encodings.transformer import Transformer
+from catgrid.errors import CatgridError, Unsupported
+from catgrid.models.mlp import MLP
+
+QUICK = MLP(min_steps=60, epochs=2, hidden=[16])
+ALL = [
+    unsupervised.OneHot(),
+    unsupervised.Ordinal(),
+    unsupervised.Frequency(),
+    unsupervised.Hashed(buckets=64),
+    statistics.GreedyStatistic(),
+    statistics.OrderedStatistic(),
+    statistics.LeaveOneOutStatistic(),
+    statistics.HoldoutStatistic(),
+    statistics.CrossFittedStatistic(),
+    Embedding(network=QUICK),
+    Embedding(network=QUICK, buckets=8, gradients="sparse"),
+    Transformer(transformer=TargetEncoder(target_type="continuous")),
+]
+every = pytest.mark.parametrize("encoder", ALL, ids=lambda encoder: type(encoder).__name__)
+TABLE = sales(120)
+X, Y = TABLE[["shop", "colour"]], (TABLE["price"] - 200) / 40
+
+
+def test_missing_is_a_level_and_unseen_is_zero():
+    dictionary, codes = Dictionary.fit(pd.Series(["a", "b", None, "a"]))
+    assert len(set(codes)) == 3 and 0 not in codes
+    assert dictionary.codes(pd.Series([np.nan, "b", "z"])).tolist() == [codes[2], codes[1], 0]
+
+
+def test_identifiers_agree_beside_an_empty_cell():
+    dictionary, codes = Dictionary.fit(pd.Series([2, 3]))
+    assert dictionary.codes(pd.Series([2.0, np.nan])).tolist() == [codes[0], 0]
+    assert dictionary.codes(pd.Series(["2"], dtype="category")).tolist() == [codes[0]]
+
+
+def test_codes_and_na_stay_the_text_that_they_are():
+    dictionary, _ = Dictionary.fit(pd.Series(["06037", "6037x", "NA", "6037", None]))
+    assert list(dictionary.levels) == ["", "06037", "6037", "6037x", "NA"]
+
+
+def test_one_hot_gives_zeros_for_an_unseen_level():
+    encoder = unsupervised.OneHot().fit(pd.DataFrame({"c": ["a", "b"]}))
+    encoded = encoder.transform(pd.DataFrame({"c": ["b", "z"]})).toarray()
+    assert encoded.tolist() == [[0, 1], [0, 0]]
+
+
+def test_numeric_zeros_are_stored_in_a_sparse_matrix():
+    frame = pd.DataFrame({"x": [0.0, np.nan], "c": ["a", "b"]})
+    assert unsupervised.OneHot(numeric=["x"]).fit_transform(frame).nnz == 4
+
+
+@every
+def test_the_index_does_not_matter(encoder):
+    index = np.random.default_rng(0).permutation(len(X)) * 7 + 42
+    plain = clone(encoder).fit_transform(X, Y)
+    indexed = clone(encoder).fit_transform(X.set_axis(index), Y.set_axis(index))
+    np.testing.assert_array_equal(densify(plain), densify(indexed))
+
+
+@every
+def test_a_row_is_encoded_alike_alone_and_with_columns_reordered(encoder):
+    fitted = clone(encoder).fit(X, Y)
+    alone = fitted.transform(X.iloc[[5], ::-1])
+    np.testing.assert_array_equal(densify(alone)[0], densify(fitted.transform(X))[5])
+    unseen = fitted.transform(pd.DataFrame({"shop": ["z"], "colour": [None]}))
+    assert np.isfinite(densify(unseen)).all()
+
+
+@every
+def test_it_works_in_a_scikit_learn_pipeline(encoder):
+    model = make_pipeline(clone(encoder), Ridge(alpha=1e-6)).fit(X, Y)
+    assert model.score(X, Y) > 0
+
+
+def test_an_embedding_is_its_table_times_one_hot():
+    embedding = Embedding(network=QUICK).fit(X[["shop"]], Y)
+    one_hot = unsupervised.OneHot().fit_transform(X[["shop"]])
+    (table,) = embedding.tables_
+    assert table.shape == (13, 4) and np.ptp(table[1:], axis=0).all()
+    np.testing.assert_array_equal(embedding.transform(X[["shop"]]), one_hot @ table[1:])
+
+
+@pytest.mark.parametrize(("mask", "moves"), [(0.2, True), (0.0, False)])
+def test_masking_is_what_trains_the_unknown_row(mask, moves):
+    network = MLP(min_steps=60, epochs=2, mask=mask)
+    (table,) = Embedding(network=network).fit(X[["shop"]], Y).tables_
+    assert table[0].any() == moves
+
+
+def test_feature_names_match_the_columns():
+    encoder = unsupervised.OneHot(numeric=["size"]).fit(TABLE[["size", "colour"]])
+    assert list(encoder.get_feature_names_out()) == ["size", *(f"colour[{j}]" for j in range(3))]
+
+
+def test_a_saved_table_encodes_as_the_embedding_did(tmp_path):
+    embedding = Embedding(network=QUICK).fit(X, Y)
+    saved.save(tmp_path / "e.parquet", embedding.vectors(), {})
+    reused = saved.SavedEmbedding(path=str(tmp_path / "e.parquet")).fit(X.iloc[:5])
+    new = pd.concat([X, pd.DataFrame({"shop": ["z"], "colour": ["red"]})])
+    np.testing.assert_array_equal(reused.transform(new), embedding.transform(new))
+    with pytest.raises(Unsupported, match="none of these"):
+        reused.fit(X.add_prefix("other "))
+
+
+def test_another_file_is_not_taken_for_saved_embeddings(tmp_path):
+    X.to_parquet(tmp_path / "x.parquet")
+    with pytest.raises(CatgridError, match="not an embeddings file"):
+        saved.SavedEmbedding(path=str(tmp_path / "x.parquet")).fit(X)
+
+
+def test_a_supervised_encoding_asks_for_a_whole_target():
+    with pytest.raises(CatgridError, match="needs y"):
+        statistics.OrderedStatistic().fit(X)
+    with pytest.raises(CatgridError, match="missing"):
+        statistics.OrderedStatistic().fit(X, Y.where(Y > 0))
+    assert statistics.OrderedStatistic().fit(X, Target(Y.to_numpy())).tables_

@@ -1,0 +1,133 @@
+import pickle
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.linear_model import LogisticRegression, Ridge
+from sklearn.neighbors import KNeighborsRegressor
+from sklearn.tree import DecisionTreeRegressor
+from support import MODELS, config, run_config, sales
+
+from catgrid.design import Coded, Design, Target
+from catgrid.encodings.unsupervised import OneHot
+from catgrid.errors import CatgridError, Unsupported
+from catgrid.experiment.build import build_model
+from catgrid.models.base import CommonLevels
+from catgrid.models.estimator import Estimator
+from catgrid.models.inputs import Scaler, informative
+from catgrid.models.mlp import MLP
+
+SETTINGS = config("model.xgboost.n_trees=60", "model.catboost.n_trees=60")
+every = pytest.mark.parametrize("name", MODELS)
+
+
+def model(name):
+    return build_model(run_config(SETTINGS, "one_hot", name))
+
+
+def problem(rows=300):
+    table = sales(rows)
+    y = (table["price"] - table["price"].mean()) / table["price"].std()
+    design = OneHot(numeric=["size"]).fit_design(table.drop(columns="price"), None)
+    return design, Target(y.to_numpy())
+
+
+@every
+def test_it_learns_and_survives_a_pickle_and_leaves_no_files(name, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    X, target = problem()
+    fitted = model(name)
+    fitted.fit(X, target)
+    predicted = fitted.predict(X)
+    assert np.corrcoef(predicted, target.y)[0, 1] > 0.8
+    np.testing.assert_array_equal(pickle.loads(pickle.dumps(fitted)).predict(X), predicted)
+    np.testing.assert_array_equal(fitted.predict(X.take(slice(7, 8))), predicted[7:8])
+    assert not list(tmp_path.iterdir())
+
+
+@every
+@pytest.mark.parametrize("classes", [2, 3])
+def test_it_gives_a_probability_per_class(name, classes):
+    X, target = problem()
+    y = pd.qcut(target.y, classes, labels=False)
+    fitted = model(name)
+    fitted.fit(X, Target(y, classes), watch=(X, Target(y, classes)))
+    probabilities = fitted.predict(X)
+    assert probabilities.sum(axis=1) == pytest.approx(1, abs=1e-5)
+    assert (probabilities.argmax(axis=1) == y).mean() > 0.65
+
+
+@every
+def test_a_number_missing_only_at_prediction_time_gives_a_finite_prediction(name):
+    X, target = problem()
+    fitted = model(name)
+    fitted.fit(X, target)
+    assert np.isfinite(fitted.predict(Design(X.numeric * np.nan, X.names, X.coded))).all()
+
+
+@every
+def test_weights_count(name):
+    x = np.tile([[0.0], [1.0]], (100, 1)).astype(np.float32)
+    y = np.repeat([0.0, 1.0], 100) + x[:, 0]
+    fitted = model(name)
+    fitted.fit(Design(x, ("x",)), Target(y, weight=np.repeat([0.2, 1.8], 100)))
+    assert fitted.predict(Design(x[:2], ("x",))) == pytest.approx([0.9, 1.9], abs=0.08)
+
+
+@pytest.mark.parametrize("rows", [10, 65, 1025])
+def test_the_network_trains_whatever_the_last_batch(rows):
+    X, target = problem(rows)
+    network = MLP(batch_size=64, min_steps=100, epochs=1)
+    network.fit(X, target)
+    assert np.mean((network.predict(X) - target.y) ** 2) < 0.5
+
+
+def test_sparse_gradients_learn_what_dense_ones_do():
+    X, target = problem()
+    errors = []
+    for gradients in ("dense", "sparse"):
+        network = MLP(gradients=gradients)
+        network.fit(X, target)
+        errors.append(np.mean((network.predict(X) - target.y) ** 2))
+    assert max(errors) < 0.02
+
+
+def test_the_network_sees_nothing_beyond_the_training_range():
+    scaler = Scaler(np.array([[0.0], [1.0]], np.float32))
+    assert scaler(np.float32([[1e9]])) == scaler(np.float32([[1.0]]))
+
+
+def test_only_a_category_with_an_effect_gets_a_table():
+    rng = np.random.default_rng(0)
+    real, noise = rng.integers(1, 301, (2, 3000), np.int32)
+    coded = Coded("real", real, 300), Coded("noise", noise, 300)
+    y = 0.3 * rng.normal(size=301)[real] + rng.normal(size=3000)
+    X = Design(np.zeros((3000, 0), np.float32), (), coded)
+    assert informative(X, Target(y)) == [True, False]
+
+
+def test_boosters_keep_the_commonest_levels():
+    codes = np.repeat(np.arange(1, 5, dtype=np.int32), [9, 1, 7, 8])
+    X = Design(np.zeros((25, 0), np.float32), (), (Coded("c", codes, 4),))
+    assert CommonLevels(X, 2, 9)(X).matrix().sum(axis=0).tolist() == [[9, 7, 8]]
+    assert CommonLevels(X, 1, 2)(X).matrix().sum(axis=0).tolist() == [[9, 8]]
+
+
+@pytest.mark.parametrize("regressor", [Ridge(), DecisionTreeRegressor(), KNeighborsRegressor()])
+def test_any_estimator_copes_with_one_hot_and_missing_numbers(regressor):
+    X, target = problem()
+    X.numeric[::9] = np.nan
+    adapter = Estimator(regressor=regressor)
+    adapter.fit(X, target)
+    assert np.corrcoef(adapter.predict(X), target.y)[0, 1] > 0.8
+
+
+def test_a_classifier_is_skipped_for_regression():
+    with pytest.raises(Unsupported, match="no regressor"):
+        Estimator(classifier=LogisticRegression()).fit(*problem())
+
+
+@pytest.mark.parametrize("setting", [{"epochs": 0}, {"mask": 2}, {"hidden": 3}, {"dropout": "x"}])
+def test_a_bad_setting_is_named(setting):
+    with pytest.raises(CatgridError, match=next(iter(setting))):
+        MLP(**setting)

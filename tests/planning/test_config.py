@@ -1,0 +1,116 @@
+import pytest
+from support import ROOT, sales
+
+from catgrid.errors import CatgridError
+from catgrid.launch import split_arguments
+from catgrid.planning import planner, session
+from catgrid.planning.config import available
+from catgrid.planning.request import Request
+from catgrid.planning.resources import Demand
+
+
+def plan(tmp_path, overrides="", **options):
+    options = {"experiment": "demo", "results": str(tmp_path), "set": overrides} | options
+    return planner.make_plan(Request(**options))
+
+
+@pytest.mark.parametrize(
+    ("override", "message"),
+    [
+        ("seed=1", "Did you mean 'seeds'"),
+        ("model.mlp.epoch=3", "Did you mean 'epochs'"),
+        ("model.mlp.epochs=many", "epochs is 'many', but must be a whole number"),
+        ("model.xgboost.learning_rate=-1", "learning_rate is -1"),
+        ("+model.cart.leaves=3", "leaves"),
+        ("encoding.embedding.width=0", "width is 0"),
+        ("models=[xgbost]", "Did you mean 'xgboost'"),
+        ("models=mlp", "must be a list"),
+        ("models=[]", "must be a list"),
+        ("model=mlp", "as a list"),
+        ("seeds=[0,0]", "twice"),
+        ("seeds=[a]", "seeds is"),
+        ("device=tpu", "one of cpu, cuda"),
+        ("task.level.scale=cubic", "task.level.scale"),
+        ("seeds=[0", "cannot be read"),
+        ("encodings=[saved_embedding]", "There is no file"),
+    ],
+)
+def test_a_bad_override_is_refused_before_anything_is_written(tmp_path, override, message):
+    with pytest.raises(CatgridError, match=message):
+        plan(tmp_path, override)
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize(
+    ("config", "message"),
+    [
+        ({"results": 202401}, "Quote it"),
+        ({"set": {"+x": 1}}, "Quote it"),
+        ({"miror": "x"}, "Did you mean 'mirror'"),
+        ({"seeds": [0]}, "inside set"),
+        ({"experiment": "studdy"}, "Did you mean 'study'"),
+        ({"mirror": "/no/such/folder"}, "neither a folder nor a URL"),
+    ],
+)
+def test_a_bad_option_is_refused(config, message):
+    with pytest.raises(CatgridError, match=message):
+        planner.make_plan(Request.from_config(config))
+
+
+def test_overrides_split_only_at_spaces_outside_brackets_and_quotes():
+    request = Request(set="models=[cart, mlp]  report.title='A b' +x={a: [1, 2]}")
+    assert request.overrides == ["models=[cart, mlp]", "report.title='A b'", "+x={a: [1, 2]}"]
+
+
+def test_the_command_line_separates_options_overrides_and_flags():
+    options, flags = split_arguments(["experiment=demo", "--cores", "2", "tune=3", "set=a=1 b=2"])
+    assert options == {"experiment": "demo", "set": "tune=3 a=1 b=2"} and flags == ["--cores", "2"]
+
+
+def test_every_shipped_and_example_model_and_encoding_builds(tmp_path):
+    conf = str(ROOT / "examples/conf")
+    models, encodings = (available(Request(conf=conf), group) for group in ("model", "encoding"))
+    del encodings["saved_embedding"]
+    made = plan(
+        tmp_path, f"models=[{','.join(models)}] encodings=[{','.join(encodings)}]", conf=conf
+    )
+    runs = [run for job in made.jobs["train"].values() for run in job["runs"]]
+    assert len(runs) == len(models) * len(encodings) * 2 * 2
+
+
+@pytest.mark.parametrize("name", ["current", "study", "trees", "cardinality", "ablation"])
+def test_every_county_experiment_is_valid_and_leaves_2019_alone(tmp_path, name):
+    # Another conf folder makes the planner build every entry.
+    made = plan(tmp_path, experiment=name, conf=str(tmp_path))
+    assert made.jobs["train"] and (name == "current" or max(made.config["test_years"]) <= 2018)
+
+
+def test_a_users_column_name_is_never_interpolated(tmp_path):
+    sales().to_csv(tmp_path / "t.csv")
+    table = {"path": str(tmp_path / "t.csv"), "target": "${oc.env:HOME}"}
+    made = plan(tmp_path, experiment="compare", table=table)
+    assert made.config["task"]["table"]["table"]["target"] == "${oc.env:HOME}"
+
+
+def test_a_folder_with_the_users_own_files_is_not_written_over(tmp_path):
+    (tmp_path / "notes.txt").touch()
+    session.claim(tmp_path)
+    (tmp_path / "figures").mkdir()
+    with pytest.raises(CatgridError, match="already has figures"):
+        session.claim(tmp_path)
+
+
+def test_cluster_requests_grow_with_the_data_and_on_a_retry(tmp_path):
+    from catgrid.planning.markers import mark
+
+    made = plan(tmp_path, "device=cuda slurm.account=lab slurm.gpu_partition=gpu")
+    demand, job = Demand(made), next(iter(made.jobs["train"]))
+    asked = []
+    for rows in (10**4, 10**6):
+        size = {"rows": rows, "numbers": 30, "categories": 6, "levels": 1000, "outputs": 1}
+        mark(made, "dataset", made.of_task("dataset", "level"), [], size=size)
+        asked.append([demand.memory("train", job, 1), demand.minutes("train", job, 1)])
+    assert all(small * 2 < large for small, large in zip(*asked, strict=True))
+    assert demand.memory("train", job, 2) == 2 * asked[1][0]
+    assert demand.slurm("train") == {"slurm_account": "lab", "slurm_partition": "gpu", "gpu": 1}
+    assert demand.slurm("report") == {"slurm_account": "lab"}

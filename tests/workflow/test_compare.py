@@ -1,0 +1,122 @@
+import shutil
+
+import numpy as np
+import pandas as pd
+import pytest
+from support import KEYS, ROOT, command, predictions, sales, tracked, trained
+
+
+def test_it_prints_what_it_inferred_and_writes_the_answer(finished):
+    folder, printed = finished
+    for words in ("Task: regression", "'shop'", "Split: 2 folds", "report.html", "catgrid ui"):
+        assert words in printed
+    runs, cells = (pd.read_csv(folder / "out" / name) for name in ("runs.csv", "comparison.csv"))
+    assert (runs["status"] == "ok").all() and cells["selected"].sum() == 1
+    assert cells.loc[cells["selected"], "rmse"].item() < 8
+    assert sorted(path.name for path in folder.iterdir()) == ["out", "sales.csv"]
+    logged = [tuple(run.data.params[key] for key in KEYS) for run in tracked(folder / "out")]
+    assert sorted(logged) == sorted(runs[KEYS].astype(str).itertuples(index=False, name=None))
+
+
+def test_predict_and_mlflow_score_a_new_file_alike(finished, tmp_path):
+    import mlflow.pyfunc
+
+    new = sales(30, seed=1).assign(extra=1).iloc[:, ::-1]
+    new.loc[0, "shop"], new.loc[1, "size"] = "a new shop", np.nan
+    new.drop(columns="price").to_csv(tmp_path / "new.csv", index=False, sep=";")
+    out = finished[0] / "out"
+    command("catgrid", "predict", out, "new.csv", "--out", "scored.csv", cwd=tmp_path)
+    scored = pd.read_csv(tmp_path / "scored.csv")["prediction"]
+    assert np.isfinite(scored).all() and (scored - new["price"])[2:].abs().max() < 20
+    loaded = mlflow.pyfunc.load_model(str(out / "model"))
+    np.testing.assert_allclose(loaded.predict(new)["prediction"], scored, rtol=1e-12)
+    refused = command(
+        "catgrid", "predict", out, "new.csv", "--out", "new.csv", cwd=tmp_path, check=False
+    )
+    assert refused.returncode and "would replace" in refused.stdout
+
+
+def test_another_folder_core_count_and_hash_seed_give_the_same_bits(finished, fresh, small):
+    command(*small, "--cores", "1", "runs_per_job=3", cwd=fresh, env={"PYTHONHASHSEED": "7"})
+    pd.testing.assert_frame_equal(
+        predictions(fresh / "out"), predictions(finished[0] / "out"), check_exact=True
+    )
+
+
+def test_only_new_and_changed_runs_are_trained(copied, small):
+    shutil.rmtree(copied / "out/.snakemake")
+    before = predictions(copied / "out")
+    printed = command(*small, "model.cart.min_leaf=3", cwd=copied).stdout
+    assert sorted(trained(printed)) == [("embedding", "cart")] * 2 + [("one_hot", "cart")] * 2
+    assert not predictions(copied / "out").equals(before)
+    (copied / "out/mlflow.db").unlink()
+    assert not trained(command(*small, cwd=copied).stdout)
+    pd.testing.assert_frame_equal(predictions(copied / "out"), before)
+    old = [
+        r.data.params["model"]
+        for r in tracked(copied / "out")
+        if r.data.tags["superseded"] == "true"
+    ]
+    assert old == ["cart"] * 4
+
+
+def test_own_yaml_files_join_the_grid_and_classes_get_probabilities(fresh):
+    table = sales()
+    table["price"] = pd.qcut(table["price"], 3, labels=["=1+1", "a|b", "<script>"])
+    table.rename(columns={"price": "${price} {x}"}).to_excel(fresh / "t.xlsx", index=False)
+    shutil.copytree(ROOT / "examples/conf", fresh / "conf")
+    grid = ["encodings=[minhash,native]", "models=[lightgbm,ridge]", "folds=2"]
+    command(
+        "catgrid", "compare", "t.xlsx", "--target", "${price} {x}", "--out", "o", *grid, cwd=fresh
+    )
+    runs = pd.read_csv(fresh / "o/runs.csv").groupby(["encoding", "model"]).first()
+    assert runs.loc[("minhash", "lightgbm"), "auc"] > 0.9
+    assert "no classifier" in runs.loc[("minhash", "ridge"), "reason"]
+    assert runs.loc[("native", "lightgbm"), "status"] == "skipped"
+    command("catgrid", "predict", "o", "t.xlsx", "--out", "p.csv", cwd=fresh)
+    scored = pd.read_csv(fresh / "p.csv")
+    assert set(scored["prediction"]) == {"'=1+1", "a|b", "<script>"}
+    assert scored.filter(like="probability_").sum(axis=1).to_numpy() == pytest.approx(1)
+
+
+@pytest.mark.slow
+def test_tuning_adds_a_row_per_cell_and_nested_runs(copied, small):
+    assert len(trained(command(*small, "tune=2", cwd=copied).stdout)) == 8
+    runs = pd.read_csv(copied / "out/runs.csv").set_index(["model", "encoding", "fold"])["val_rmse"]
+    for model in ("cart", "mlp"):
+        assert (runs[f"{model}_tuned"] <= runs[model]).all()
+    assert sum("mlflow.parentRunId" in run.data.tags for run in tracked(copied / "out")) == 8 * 3
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["--target", "prize"], "Did you mean 'price'"),
+        (["--target", "price", "models=[tree]"], "There is no model 'tree'"),
+        (["--target", "price", "--time", "size", "--group", "shop"], "--time"),
+    ],
+)
+def test_bad_input_gets_one_message_and_no_files(fresh, arguments, message):
+    done = command(
+        "catgrid", "compare", "sales.csv", "--out", "o", *arguments, cwd=fresh, check=False
+    )
+    assert done.returncode and message in done.stdout and "Traceback" not in done.stdout
+    assert not (fresh / "o").exists()
+
+
+def test_a_saved_embedding_of_the_same_table_is_refused(finished, fresh):
+    saved = finished[0] / "out/embeddings/table.parquet"
+    grid = ["encodings=[saved_embedding]", f"encoding.saved_embedding.path={saved}"]
+    words = ["catgrid", "compare", "sales.csv", "--target", "price", "--out", "o", *grid]
+    assert "seen the test rows" in command(*words, cwd=fresh, check=False).stdout
+
+
+def test_cuda_without_a_gpu_is_refused_before_any_training(fresh, small):
+    done = command(*small, "device=cuda", cwd=fresh, env={"CUDA_VISIBLE_DEVICES": ""}, check=False)
+    assert done.returncode and "finds no GPU" in done.stdout
+    assert not (fresh / "out/records").exists()
+
+
+def test_help_imports_no_heavy_library():
+    printed = command("python", "-X", "importtime", "-m", "catgrid", "compare", "--help").stdout
+    assert "--split-column" in printed and "numpy" not in printed and "snakemake" not in printed

@@ -1,0 +1,112 @@
+import json
+import shutil
+import threading
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+
+import pandas as pd
+import pytest
+from support import ROOT, command, predictions, trained
+
+GRID = "test_years=[2018] encodings=[embedding,none] models=[cart] model.mlp.epochs=2"
+
+
+def snakemake(results, *options, flags=(), **more):
+    words = ["snakemake", *flags, "--config", f"results={results}", *options]
+    return command(*words, cwd=ROOT, **more)
+
+
+@pytest.fixture(scope="module")
+def demo(tmp_path_factory):
+    results = tmp_path_factory.mktemp("two words")
+    snakemake(results, "experiment=demo", f"set={GRID}")
+    return results
+
+
+def test_the_demo_finds_the_planted_effects_and_says_that_it_is_synthetic(demo):
+    cells = pd.read_csv(demo / "demo/comparison.csv").set_index(["task", "encoding", "model"])
+    assert (
+        cells["rmspe"]["level", "embedding", "cart"] < 0.9 * cells["rmspe"]["level", "none", "cart"]
+    )
+    for name in ("comparison.md", "report.html", "runs.csv", "outlook.csv"):
+        assert "synthetic" in (demo / "demo" / name).read_text().lower()
+    assert not (demo / "downloads").exists()
+    assert "Nothing to be done" in snakemake(demo, "experiment=demo", f"set={GRID}").stdout
+
+
+def test_reproduce_names_the_number_that_differs(demo, tmp_path):
+    for name in ("experiment.json", "runs.csv"):
+        shutil.copy(demo / "demo" / name, tmp_path)
+    words = ["catgrid", "reproduce", tmp_path, f"results={demo}"]
+    assert "is the same" in command(*words).stdout
+    runs = pd.read_csv(tmp_path / "runs.csv", dtype=str)
+    runs.loc[0, "rmspe"] = "0.123"
+    runs.to_csv(tmp_path / "runs.csv", index=False)
+    done = command(*words, check=False)
+    assert done.returncode and "0.123" in done.stdout and "1 numbers differ" in done.stdout
+
+
+def test_a_saved_table_serves_only_later_periods(demo, tmp_path):
+    from catgrid.encodings import saved
+    from catgrid.errors import CatgridError
+    from catgrid.jobs.data import _refuse_leaking_table, load_task
+    from catgrid.planning.plan import Plan
+
+    plans = (demo / "demo/work/plans").glob("[0-9a-f]*.json")
+    task, path = load_task(Plan.load(next(plans)), "level"), demo / "demo/embeddings/level.parquet"
+    facts = saved.trained_on(path)
+    assert facts["through"] == 2017 * 12 + 11
+    for months, period in (1, "test"), (0, "validation"), (-12, None):
+        moved = facts | {"through": facts["through"] + months}
+        saved.save(tmp_path / "e.parquet", pd.read_parquet(path), moved)
+        if period:
+            with pytest.raises(CatgridError, match=f"{period} period"):
+                _refuse_leaking_table(tmp_path / "e.parquet", task)
+        else:
+            _refuse_leaking_table(tmp_path / "e.parquet", task)
+
+
+@pytest.mark.slow
+def test_study_runs_from_a_mirror_on_loopback(real_data, tmp_path):
+    handler = partial(SimpleHTTPRequestHandler, directory=real_data / "mirror")
+    grid = "set=tasks=[forecast] test_years=[2018] seeds=[0] encodings=[one_hot] models=[xgboost]"
+    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        snakemake(
+            tmp_path, "experiment=study", f"mirror=http://127.0.0.1:{server.server_port}", grid
+        )
+        server.shutdown()
+    errors = pd.read_csv(tmp_path / "study/comparison.csv").set_index("model")["rmspe"]
+    assert errors["naive_last"] == pytest.approx(0.096, abs=0.0005)
+    assert 0.06 < errors["xgboost"] < 0.074
+    assert (predictions(tmp_path / "study").groupby("model").size() == 11_621).all()
+    manifest = json.loads((tmp_path / "study/experiment.json").read_text())
+    assert manifest["data"]["Sale_Prices_County.csv"].startswith("9dcf3ab8")
+
+
+@pytest.mark.slow
+def test_a_changed_source_file_retrains_only_what_uses_it(real_data, tmp_path):
+    mirror = shutil.copytree(
+        real_data / "mirror", tmp_path / "mirror", copy_function=shutil.copyfile
+    )
+    sources = "sources=[zillow_sale_price,census_states,census_centroids,fred_prime]"
+    grid = f"set={sources} test_years=[2017] seeds=[0] encodings=[none] models=[cart]"
+    options = [f"mirror={mirror}", grid + " task.level.drop=[]"]
+    assert len(trained(snakemake(tmp_path, *options).stdout)) == 2
+    prime = mirror / "MPRIME.csv"
+    prime.write_text(prime.read_text().replace("2014-06-01,3.25", "2014-06-01,4.25"))
+    printed = snakemake(tmp_path, *options).stdout
+    assert len(trained(printed)) == 1 and "level none x cart" in printed
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "flags", [("--workflow-profile", "slurm"), ("--profile", "workflow/profiles/slurm")]
+)
+def test_slurm_gives_the_local_predictions(demo, tmp_path, slurm, flags):
+    before = slurm()
+    snakemake(tmp_path, "experiment=demo", f"set={GRID} tasks=[level]", flags=flags)
+    local = predictions(demo / "demo").query("task == 'level'").reset_index(drop=True)
+    pd.testing.assert_frame_equal(predictions(tmp_path / "demo"), local, check_exact=True)
+    submitted = " ".join(slurm() - before)
+    assert "train" in submitted and "download" not in submitted and "track" not in submitted

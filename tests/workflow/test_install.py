@@ -1,0 +1,31 @@
+import subprocess
+import sys
+import sysconfig
+
+import pandas as pd
+import pytest
+from support import ROOT, command
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("way", ["wheel", "git"])
+def test_an_install_runs_outside_the_checkout(tmp_path, fresh, way):
+    """Catgrid goes into a new environment, which borrows this one's dependencies."""
+    venv = tmp_path / "venv"
+    subprocess.run([sys.executable, "-m", "venv", "--without-pip", venv], check=True)
+    (site,) = venv.glob("lib/*/site-packages")
+    (site / "borrowed.pth").write_text(sysconfig.get_path("purelib"))
+    source = f"git+file://{ROOT}"
+    if way == "wheel":
+        command("python", "-m", "build", "--outdir", tmp_path, ROOT)
+        (source,) = tmp_path.glob("*.whl")
+    python, catgrid = str(venv / "bin/python"), str(venv / "bin/catgrid")
+    command(python, "-m", "pip", "install", "--no-deps", "--ignore-installed", source)
+    assert (site / "catgrid/_bundled/workflow/profiles/slurm/config.yaml").is_file()
+
+    grid = ["encodings=[target_stat]", "models=[xgboost]", "folds=2"]
+    printed = command(catgrid, "run", "experiment=demo", "tasks=[level]", *grid, cwd=fresh).stdout
+    assert str(site / "catgrid/_bundled") in printed
+    command(catgrid, "compare", "sales.csv", "--target", "price", "--out", "out", *grid, cwd=fresh)
+    for folder in ("results/demo", "out"):
+        assert pd.read_csv(fresh / folder / "comparison.csv")["selected"].sum() == 1
