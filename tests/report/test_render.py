@@ -83,6 +83,14 @@ def test_with_no_task_at_all_it_says_so(tmp_path):
     assert "No task’s data could be prepared" in render(results)
 
 
+def test_a_warning_about_the_data_stands_beside_the_answer_and_other_notes_below(tmp_path):
+    task = made_up.task(grid=ONE_CELL)
+    task.data.about.notes.extend(["Read 300 rows.", "Warning: size looks like a leak."])
+    render(made_up.results(tmp_path, task))
+    answer, rest = (tmp_path / "comparison.md").read_text().split("## Evidence")
+    assert "like a leak" in answer and "Read 300 rows." in rest
+
+
 def test_a_skipped_cell_is_named_in_the_grid_and_is_no_failure(tmp_path):
     task = made_up.failed(made_up.task(), lambda r: r.cell == ("one_hot", "cart"), "skipped")
     assert "failed" not in render(made_up.results(tmp_path, task))

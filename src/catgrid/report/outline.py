@@ -39,8 +39,7 @@ def outline(results: Results, tasks: list[Scores]) -> Document:
             "The report lists the reasons and the logs, and leaves those runs out of its scores."
         )
         answers.append(Answer("", headline, [sentence]))
-    warnings = [note for note in about.notes(results) if note.startswith(about.WARNING)]
-    caveats = [*warnings, *wanted.get("caveats", [])]
+    caveats = [*about.notes(results, warnings=True), *wanted.get("caveats", [])]
     title = wanted.get("title") or results.name
     if list(results.tasks) == [OWN_TABLE]:
         title += f" for “{tasks[0].task.data.about.target}” in {tasks[0].label}"

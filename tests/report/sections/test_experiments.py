@@ -23,6 +23,12 @@ def test_no_handicap_is_claimed_where_single_trees_tie():
     assert "no measurable handicap" in trees.verdict(Scores(task)).headline
 
 
+def test_an_ensemble_that_falls_behind_is_named_even_where_single_trees_tie():
+    task = made_up.trees({"single": (0.1, 0.1), "forest": (0.08, 0.1), "boosted": (0.07, 0.07)})
+    headline = trees.verdict(Scores(task)).headline
+    assert "under bagging it trails CART" in headline and "under boosting it has none" in headline
+
+
 def test_at_equal_time_the_slower_shape_has_fewer_trees():
     growth = trees.sections(Scores(made_up.trees({"boosted": (0.1, 0.1)})))[1]
     count, time = next(block for block in growth.blocks if isinstance(block, Table)).rows

@@ -13,16 +13,18 @@ from catgrid.report.wording import Format
 WARNING = "Warning:"
 
 
-def notes(results: Results) -> list[str]:
-    """What the datasets say about themselves, each said once."""
+def notes(results: Results, warnings: bool) -> list[str]:
+    """The datasets' warnings, or their other remarks: a paragraph for those of the same tasks."""
     owners: dict[str, list[str]] = {}
     for task in results.tasks.values():
         for note in task.data.about.notes:
-            owners.setdefault(note, []).append(task.name)
-    return [
-        note if len(tasks) == len(results.tasks) else f"{note} ({wording.listed(tasks, 3)})"
-        for note, tasks in owners.items()
-    ]
+            if note.startswith(WARNING) == warnings:
+                owners.setdefault(note, []).append(task.name)
+    paragraphs: dict[str, list[str]] = {}
+    for note, tasks in owners.items():
+        lead = "" if len(tasks) == len(results.tasks) else f"For {wording.listed(tasks, 3)}. "
+        paragraphs.setdefault(lead, []).append(note)
+    return [lead + " ".join(sentences) for lead, sentences in paragraphs.items()]
 
 
 def unfinished(results: Results) -> Chapter:
@@ -38,13 +40,8 @@ def unfinished(results: Results) -> Chapter:
 
 
 def about(results: Results) -> Chapter:
-    remarks = [note for note in notes(results) if not note.startswith(WARNING)]
-    data = [
-        *_tasks(results),
-        *filter(None, [" ".join(remarks)]),
-        *_left_out(results),
-        *_coverage(results.coverage),
-    ]
+    data = [*_tasks(results), *notes(results, warnings=False), *_left_out(results)]
+    data += _coverage(results.coverage)
     provenance = [{"Item": k, "Value": v} for k, v in _flat(results.provenance).items()]
     reproduce: list[Block] = [Command(results.command)]
     if provenance:

@@ -106,13 +106,16 @@ def _headline(
     ]
     if clauses:
         first = f"{clauses[0].capitalize()} the oblivious tree’s handicap"
-        return "; ".join([first, *(f"{clause} it" for clause in clauses[1:])]) + "."
-    behind = wording.listed(
-        REMEDIES[s.ensemble] for s, (gap, _) in ensembles.items() if gap.sign > 0
-    )
-    if behind:
-        return f"The oblivious tree has no measurable handicap alone, but has one under {behind}."
-    return "The oblivious tree has no measurable handicap, alone or in an ensemble."
+        clauses = [first, *(f"{clause} it" for clause in clauses[1:])]
+    else:
+        clauses = ["Alone, the oblivious tree has no measurable handicap"]
+    clauses += [
+        f"under {REMEDIES[setting.ensemble]} it "
+        + (f"trails CART by {percent(gap.value)}" if gap.sign > 0 else "has none")
+        for setting, (gap, _) in ensembles.items()
+        if setting not in handicapped
+    ]
+    return "; ".join(clauses) + "."
 
 
 def verdict(scores: Scores) -> Answer | None:
@@ -124,8 +127,8 @@ def verdict(scores: Scores) -> Answer | None:
     alone = {setting: _nearest(singles, setting) for setting in ensembles}
     handicapped = {setting for setting in ensembles if found[alone[setting]][0].sign > 0}
     answer = Answer(scores.label, _headline(ensembles, handicapped))
-    for setting in dict.fromkeys([*alone.values(), *ensembles]):
-        gap, name = found[setting][0], setting.name.capitalize()
+    for setting, (gap, _) in found.items():
+        name = setting.name.capitalize()
         answer.sentences.append(f"{name}: the oblivious error is {versus(gap, 'CART’s')}.")
         answer.facts.append(Fact(name, signed(percent)(gap.value), "oblivious against CART"))
     if scores.selected:
@@ -207,7 +210,7 @@ def _growth(scores: Scores, settings: Settings) -> list[Block]:
         "fit_s": (Axis("Time to fit", wording.seconds, log=True), wording.seconds),
     }
     for setting, cells in settings.items():
-        curves = {s: c for s, cell in cells.items() if len(c := _curve(scores, cell)) > 1}
+        curves = {s: c for s in SHAPES if s in cells and len(c := _curve(scores, cells[s])) > 1}
         for measure, (x, write) in axes.items() if curves else ():
             ends = {shape: curve[measure].iloc[-1] for shape, curve in curves.items()}
             budget = min([ends[shape] for shape in RIVALS if shape in ends] or ends.values())
