@@ -173,5 +173,6 @@ class Document:
     title: str
     synthetic: str  # a warning, if any of the data is made up
     answers: list[Answer]
+    warnings: list[str]  # about the data
     caveats: list[str]
     chapters: list[Chapter]

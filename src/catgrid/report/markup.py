@@ -102,8 +102,8 @@ def markdown(document: Document) -> str:
         parts.append(f"> **{escaped(document.synthetic)}**")
     for answer in document.answers:
         parts += [f"**{escaped(_lead(answer))}**", _bullets(answer.sentences)]
-    if document.caveats:
-        parts += ["Keep in mind:", _bullets(document.caveats)]
+    if cautions := document.warnings + document.caveats:
+        parts += ["Keep in mind:", _bullets(cautions)]
     for chapter in document.chapters:
         parts.append(f"## {escaped(chapter.title)}")
         for section in chapter.sections:

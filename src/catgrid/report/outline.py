@@ -39,12 +39,12 @@ def outline(results: Results, tasks: list[Scores]) -> Document:
             "The report lists the reasons and the logs, and leaves those runs out of its scores."
         )
         answers.append(Answer("", headline, [sentence]))
-    caveats = [*about.notes(results, warnings=True), *wanted.get("caveats", [])]
+    warnings, caveats = about.notes(results, warnings=True), list(wanted.get("caveats", []))
     title = wanted.get("title") or results.name
     if list(results.tasks) == [OWN_TABLE]:
         title += f" for “{tasks[0].task.data.about.target}” in {tasks[0].label}"
     _name_exhibits(chapters, all_synthetic(tasks))
-    return Document(title, _warning(tasks), answers, caveats, chapters)
+    return Document(title, _synthetic(tasks), answers, warnings, caveats, chapters)
 
 
 def _grid(results: Results, tasks: list[Scores]) -> Body:
@@ -108,7 +108,7 @@ KINDS = {
 }
 
 
-def _warning(tasks: list[Scores]) -> str:
+def _synthetic(tasks: list[Scores]) -> str:
     made_up = [task.label for task in tasks if task.synthetic]
     if not made_up:
         return ""

@@ -82,6 +82,16 @@ def test_each_step_is_set_against_the_one_before():
     assert verdicts == ["Measurably helped: weights", "No measurable effect: moon", "Hurt: clock"]
 
 
+def test_a_change_of_choice_is_no_effect_of_the_step():
+    cells = {("one_hot", "mlp"): (0.05, 1), ("one_hot", "cart"): (0.1, 1)}
+    before, after = (made_up.task("same", made_up.counties(), cells) for _ in range(2))
+    for record in after.records:
+        record.metrics["val_rmspe"] *= -1
+    (table,) = ablation.ablation("level", [Scores(before), Scores(after)])[1].blocks
+    assert table.rows[1]["Selected"] == "one_hot × cart"
+    assert table.rows[1][ablation.CHANGE].value == 0
+
+
 def test_steps_on_different_rows_are_not_paired():
     data = [made_up.counties(60), made_up.counties(50)]
     found, _ = ablation.ablation("level", steps({"a": 0.1, "b": 0.05}, data))

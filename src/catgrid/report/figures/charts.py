@@ -131,7 +131,7 @@ def _ticks(scale: Scale, axis: Axis) -> list[str]:
         across = scale is scale.axes.xaxis
         scale.axes.set(**({"xlim": ends} if across else {"ylim": ends[::-1]}))
         step = math.ceil(len(at) / 7) if across else 1
-        at, names = at[::step], [wording.shortened(name, 24) for name in axis.names[::step]]
+        at, names = at[::step], [wording.shortened(name, 28) for name in axis.names[::step]]
     else:
         at = _round_values(low, high, axis.log)
         names = [(axis.write or wording.compact)(value).replace(".0 ", " ") for value in at]
@@ -148,7 +148,7 @@ def _round_values(low: float, high: float, log: bool) -> list[float]:
             at = [v for p in powers for step in steps if low <= (v := step * 10.0**p) <= high]
             if len(at) >= 3:
                 return at[:: math.ceil(len(at) / 6)]
-    values = MaxNLocator(5, steps=[1, 2, 5, 10]).tick_values(low, high)
+    values = MaxNLocator(5, steps=[1, 2, 5, 10], min_n_ticks=3).tick_values(low, high)
     return [value for value in values if low <= value <= high]
 
 

@@ -7,7 +7,9 @@ from catgrid.report.document import Answer, Section, Table
 from catgrid.report.scores import CHOICES, Scores
 from catgrid.report.stats import intervals
 from catgrid.report.stats.intervals import Estimate
-from catgrid.report.wording import listed, percent, signed
+from catgrid.report.wording import percent, signed
+
+CHANGE = "Change in all cells"
 
 
 def series(tasks: list[Scores]) -> dict[str, list[Scores]]:
@@ -25,8 +27,16 @@ def _same_rows(first: Scores, second: Scores) -> bool:
 
 
 def _changes(pairs: list[tuple[Scores, Scores]]) -> list[Estimate]:
-    """Each second step's error relative to the first's; on different rows, with no interval."""
-    errors = [(second.statistics[CHOICES], first.statistics[CHOICES]) for first, second in pairs]
+    """Each second step's errors relative to the first's; on different rows, with no interval.
+
+    Cells are held fixed, or a change of choice would pass for an effect of the step.
+    """
+    errors = []
+    for first, second in pairs:
+        cells = [cell for cell in first.cells if cell in second.runs] or [CHOICES]
+        errors.append(
+            [intervals.geometric_mean([s.statistics[c] for c in cells]) for s in (second, first)]
+        )
     if all(_same_rows(*pair) for pair in pairs):
         return intervals.changes([after / before for after, before in errors])
     return [Estimate(after.value / before.value - 1) for after, before in errors]
@@ -41,24 +51,25 @@ def ablation(name: str, steps: list[Scores]) -> tuple[Answer, Section]:
             "Selected": scores.selected and scores.name(scores.selected),
             "Validation": scores.mean(CHOICES, f"val_{scores.task.metric}"),
             "Test": scores.errors[CHOICES],
-            "Change": change,
+            CHANGE: change,
         }
         for scores, change in zip(steps, [None, *changes], strict=True)
     ]
     start, end = (metric.write(scores.errors[CHOICES].value) for scores in (first, last))
     answer = Answer(name, f"The steps take test {metric.name} from {start} to {end}.")
-    answer.sentences.append(f"The last step’s error is {wording.versus(total, 'the first’s')}.")
+    answer.sentences.append(f"Averaged over cells, the error ends {wording.versus(total)}.")
     for sign, words in ((-1, "Measurably helped"), (0, "No measurable effect"), (1, "Hurt")):
         found = [
             f"{scores.label} ({signed(percent)(change.value)})"
             for scores, change in zip(steps[1:], changes, strict=True)
             if change.sign == sign
         ]
-        answer.sentences += [f"{words}: {listed(found, 10)}."] if found else []
-    formats = {"Validation": metric.write, "Test": metric.write, "Change": signed(percent)}
+        answer.sentences += [f"{words}: {'; '.join(found)}."] if found else []
+    formats = {"Validation": metric.write, "Test": metric.write, CHANGE: signed(percent)}
     note = (
-        "Each step keeps those above it, so what it gives depends on the order. Changes are "
-        "relative to the step before and paired; their 95% intervals hold for all steps at once."
+        "The errors are those of each step’s choices. The change is the geometric mean over cells, "
+        "against the step above; its 95% intervals hold for all steps at once. Each step keeps "
+        "those above it, so what it gives depends on the order."
     )
     title = f"{name}: {metric.name} as steps are added"
     table = Table(f"{name} ablation", title, rows, formats, note=note, synthetic=first.synthetic)

@@ -77,34 +77,40 @@ def verdict(family: str, steps: list[Step]) -> Answer | None:
         return None
     outcomes: dict[str, list[str]] = {}
     for model, found in duels.items():
-        outcomes.setdefault(_outcome(found), []).append(model)
-    clauses = (f"{outcome} with {listed(models)}" for outcome, models in outcomes.items())
+        outcome, size = _outcome(found)
+        outcomes.setdefault(outcome, []).append(f"{size} with {model}")
+    clauses = (f"{outcome} at {listed(sizes)}" for outcome, sizes in outcomes.items())
+    headline = f"One-hot {', and '.join(clauses)}."
     sentences = [_sentence(steps, model, found) for model, found in duels.items()]
-    return Answer(_title(family, steps), f"One-hot {listed(clauses)}.", sentences)
+    return Answer(_title(family, steps), headline, sentences)
 
 
-def _outcome(duels: list[Duel]) -> str:
+def _outcome(duels: list[Duel]) -> tuple[str, str]:
+    """What becomes of one-hot, and at which size."""
     turn = turning_point(duels)
     if turn is None:
-        return f"still holds its own at {duels[-1].levels:,} levels"
+        return "still holds its own", f"{duels[-1].levels:,} levels"
     return (
-        "is behind at every size" if turn is duels[0] else f"stops paying at {turn.levels:,} levels"
+        ("is behind", "every size")
+        if turn is duels[0]
+        else ("stops paying", f"{turn.levels:,} levels")
     )
 
 
 def _sentence(steps: list[Step], model: str, duels: list[Duel]) -> str:
-    last = duels[-1]
+    last, turn = duels[-1], turning_point(duels)
+    before = duels[: duels.index(turn)] if turn else duels
     sentence = (
         f"With {model} at {last.levels:,} levels, it takes {wording.number(last.time, 2)} times as "
         f"long as {last.rival}, for an error {wording.versus(last.error)}."
     )
     sizes = {
         "is measurably better": [duel.levels for duel in duels if duel.error.sign < 0],
-        "is measurably worse": [duel.levels for duel in duels if duel.error.sign > 0],
+        "is measurably worse": [duel.levels for duel in before if duel.error.sign > 0],
         "did not finish": [n for n, scores in steps if Cell(ONE_HOT, model) not in scores.runs],
     }
     for words, levels in sizes.items():
-        sentence += f" It {words} at {listed(map(wording.whole, levels), 8)} levels." * bool(levels)
+        sentence += f" It {words} at {listed(map(str, levels), 8)} levels." * bool(levels)
     return sentence
 
 
@@ -150,7 +156,12 @@ def _chart(
         return None
     axis = Axis(title, write, log=max(values) > 4 * min(values))
     axis = axis if title in COSTS else error_axis(steps[0].scores, values)
-    return Chart(f"{model} {title}", f"{title}: {model}", Axis("Levels", log=True), axis, series)
+    ran = {cell.encoding for _, scores in steps for cell in scores.cells if cell.model == model}
+    zero = sorted(ran - {one.name for one in series})
+    note = f"Zero for {listed(zero)}." if zero else ""
+    heading = f"{title}: {model}, {steps[0].scores.task.config.get('series', 'all')}"
+    x_axis = Axis("Levels", log=True)
+    return Chart(f"{model} {title}", heading, x_axis, axis, series, note=note)
 
 
 def _duel_table(steps: list[Step], model: str) -> list[Block]:

@@ -45,8 +45,9 @@ def overview(tasks: list[Scores]) -> tuple[Answer, Chapter]:
     rankings = _rankings(tasks)
     answer = Answer("", "Too few cells finished on every table to rank them.")
     if rankings:
-        best = rankings["cell"].means.index[0]
-        headline = f"{best} ranks first over {len(tasks)} tables."
+        best, *tied = rankings["cell"].leaders
+        level = f", level with {wording.counted(len(tied), 'other cell')}" * bool(tied)
+        headline = f"{best} ranks first over {len(tasks)} tables{level}."
         answer = Answer("", headline, [_sentence(*item) for item in rankings.items()])
     ranks = Section("Mean ranks", [])
     for noun, ranking in rankings.items():

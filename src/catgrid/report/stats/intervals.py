@@ -49,6 +49,11 @@ class Statistic:
         return Statistic(ratio, self.influence - other.influence)
 
 
+def geometric_mean(statistics: Sequence[Statistic]) -> Statistic:
+    value = np.prod([statistic.value ** (1 / len(statistics)) for statistic in statistics])
+    return Statistic(float(value), np.mean([s.influence for s in statistics], axis=0))
+
+
 def units(rows: pd.DataFrame) -> tuple[np.ndarray, str]:
     """For each row the number of the unit that it is resampled with, and what the units are."""
     if "group" in rows:
