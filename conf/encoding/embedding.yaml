@@ -1,5 +1,6 @@
 _target_: catgrid.encodings.embedding.Embedding
 width: 8
+min_rows: 5
 buckets: null
 gradients: null
 network: ${model.mlp}

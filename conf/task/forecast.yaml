@@ -1,4 +1,6 @@
-# The same price from its own history too, trained only on targets known at the first origin.
+description: >-
+  The sale price 12 months ahead, from its own history too, trained only on targets known at the
+  first test origin. It is what a forecaster could have done, apart from later data revisions.
 panel: true
 data:
   _target_: catgrid.panel.tasks.forecast

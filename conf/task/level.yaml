@@ -1,4 +1,7 @@
-# The price 12 months ahead, from everything but the county's own sale prices.
+description: >-
+  The sale price 12 months ahead, from everything but the county's own sale prices. Training
+  targets may postdate a test origin, so this tests how well a place is represented and is no
+  forecast.
 panel: true
 data:
   _target_: catgrid.panel.tasks.level

@@ -75,3 +75,15 @@ def test_a_count_of_years_takes_the_last_complete_ones(last, names):
 def test_a_year_without_rows_is_named():
     with pytest.raises(CatgridError, match="2030 has no test rows"):
         Years([2030], 2011)(monthly())
+
+
+@pytest.mark.parametrize("sizes", [(500, 450, 50), (100, 820, 80), (930, 40, 30)])
+def test_three_uneven_years_give_a_fold(sizes):
+    (fold,) = Table()(rows(np.arange(1000), time=np.repeat([1.0, 2, 3], sizes)))
+    assert (len(fold.inner), len(fold.val), len(fold.test)) == sizes
+
+
+def test_a_dominant_group_never_validates():
+    for groups in range(8, 30):
+        group = np.r_[np.zeros(700), 1 + np.arange(300) % groups]
+        assert all(len(f.val) < 300 for f in Table()(rows(np.arange(1000), group=group)))

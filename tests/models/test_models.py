@@ -14,7 +14,7 @@ from catgrid.errors import CatgridError, Unsupported
 from catgrid.experiment.build import build_model
 from catgrid.models.base import CommonLevels
 from catgrid.models.estimator import Estimator
-from catgrid.models.inputs import Scaler, informative
+from catgrid.models.inputs import Scaler
 from catgrid.models.mlp import MLP
 
 SETTINGS = config("model.xgboost.n_trees=60", "model.catboost.n_trees=60")
@@ -97,13 +97,32 @@ def test_the_network_sees_nothing_beyond_the_training_range():
     assert scaler(np.float32([[1e9]])) == scaler(np.float32([[1.0]]))
 
 
-def test_only_a_category_with_an_effect_gets_a_table():
+def fitted_network(numeric, y, classes=0, **codes):
+    coded = tuple(Coded(name, c.astype(np.int32), c.max()) for name, c in codes.items())
+    X = Design(np.float32(numeric).reshape(len(y), -1), ("x",), coded)
+    network = MLP()
+    network.fit(X, Target(y, classes, holdout=np.arange(len(y)) % 10 == 0))
+    return network, X
+
+
+def test_the_network_ignores_noise_but_not_a_category_that_only_sets_a_slope():
     rng = np.random.default_rng(0)
-    real, noise = rng.integers(1, 301, (2, 3000), np.int32)
-    coded = Coded("real", real, 300), Coded("noise", noise, 300)
-    y = 0.3 * rng.normal(size=301)[real] + rng.normal(size=3000)
-    X = Design(np.zeros((3000, 0), np.float32), (), coded)
-    assert informative(X, Target(y)) == [True, False]
+    (shop, noise), x = rng.integers(1, 41, (2, 4000)), rng.normal(size=4000)
+    y = rng.normal(size=41)[shop] * x + 0.3 * rng.normal(size=4000)
+    network, _ = fitted_network(x, y, shop=shop, noise=noise)
+    assert network.for_refit().ignore == ("noise",)
+
+
+def test_a_few_wild_values_do_not_erase_a_column():
+    y = np.random.default_rng(0).normal(size=2000)
+    network, X = fitted_network(np.where(np.arange(2000) < 5, 999_999, y), y)
+    assert np.std((network.predict(X) - y)[5:]) < 0.2
+
+
+def test_the_network_does_not_memorise_a_small_table():
+    rng = np.random.default_rng(0)
+    network, X = fitted_network(rng.normal(size=(150, 8)), rng.integers(2, size=150), classes=2)
+    assert np.abs(network.predict(X) - 0.5).mean() < 0.2
 
 
 def test_boosters_keep_the_commonest_levels():

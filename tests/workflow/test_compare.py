@@ -63,17 +63,25 @@ def test_only_new_and_changed_runs_are_trained(copied, small):
 def test_own_yaml_files_join_the_grid_and_classes_get_probabilities(fresh):
     table = sales()
     table["price"] = pd.qcut(table["price"], 3, labels=["=1+1", "a|b", "<script>"])
-    table.rename(columns={"price": "${price} {x}"}).to_excel(fresh / "t.xlsx", index=False)
+    table.rename(columns={"price": "${price} {x}"}).to_parquet(fresh / "t.parquet")
     shutil.copytree(ROOT / "examples/conf", fresh / "conf")
     grid = ["encodings=[minhash,native]", "models=[lightgbm,ridge]", "folds=2"]
     command(
-        "catgrid", "compare", "t.xlsx", "--target", "${price} {x}", "--out", "o", *grid, cwd=fresh
+        "catgrid",
+        "compare",
+        "t.parquet",
+        "--target",
+        "${price} {x}",
+        "--out",
+        "o",
+        *grid,
+        cwd=fresh,
     )
     runs = pd.read_csv(fresh / "o/runs.csv").groupby(["encoding", "model"]).first()
     assert runs.loc[("minhash", "lightgbm"), "auc"] > 0.9
     assert "no classifier" in runs.loc[("minhash", "ridge"), "reason"]
     assert runs.loc[("native", "lightgbm"), "status"] == "skipped"
-    command("catgrid", "predict", "o", "t.xlsx", "--out", "p.csv", cwd=fresh)
+    command("catgrid", "predict", "o", "t.parquet", "--out", "p.csv", cwd=fresh)
     scored = pd.read_csv(fresh / "p.csv")
     assert set(scored["prediction"]) == {"'=1+1", "a|b", "<script>"}
     assert scored.filter(like="probability_").sum(axis=1).to_numpy() == pytest.approx(1)

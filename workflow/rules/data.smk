@@ -1,3 +1,13 @@
+# On a cluster the group "prepare" is one job, whose members take turns on one core.
+resource_scopes:
+    turns="local",
+
+
+# The profile's limit does not reach the job, which would then ask srun for a core per member.
+if workflow.remote_exec:
+    workflow.register_resource("turns", 1)
+
+
 rule generate:
     """The demo's synthetic files, in the publishers' layouts."""
     input:
@@ -33,9 +43,10 @@ rule tidy:
     log:
         log_file("tidy"),
     group:
-        "tidy"
+        "prepare"
     resources:
         **resources_for("tidy"),
+        turns=1,
     shell:
         JOB
 
@@ -48,8 +59,11 @@ rule panel:
         marker("panel"),
     log:
         log_file("panel"),
+    group:
+        "prepare"
     resources:
         **resources_for("panel"),
+        turns=1,
     shell:
         JOB
 
@@ -62,7 +76,10 @@ rule dataset:
         marker("dataset"),
     log:
         log_file("dataset"),
+    group:
+        "prepare"
     resources:
         **resources_for("dataset"),
+        turns=1,
     shell:
         JOB

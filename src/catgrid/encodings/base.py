@@ -35,6 +35,9 @@ class Encoder(TransformerMixin, BaseEstimator):
     def encode(self, X: Design) -> Design:
         raise NotImplementedError
 
+    def categories(self, X: pd.DataFrame) -> list[str]:
+        return [name for name in X if name not in self.numeric]
+
     def dictionary(self, name: str, column: pd.Series) -> tuple[Any, np.ndarray]:
         return Dictionary.fit(column)
 
@@ -51,7 +54,7 @@ class Encoder(TransformerMixin, BaseEstimator):
     def fit_design(self, X: pd.DataFrame, target: Target | None) -> Design:
         self.feature_names_in_ = np.asarray(X.columns, dtype=object)
         self.n_features_in_ = X.shape[1]
-        fitted = {name: self.dictionary(name, X[name]) for name in X if name not in self.numeric}
+        fitted = {name: self.dictionary(name, X[name]) for name in self.categories(X)}
         self.dictionaries_ = {name: dictionary for name, (dictionary, _) in fitted.items()}
         return self.learn(self._one_hot(X, [codes for _, codes in fitted.values()]), target)
 

@@ -17,6 +17,9 @@ class Embedding(Encoder):
     """A vector of at most `width` numbers per level, trained jointly with `network`.
 
     Missing is a level. An unseen level gets row 0, which the network trains by masking levels.
+    So does a level with under `min_rows` rows, for any model but the network itself: its vector
+    is mostly its own rows' targets, which a tree would read off.
+
     With `buckets`, a category with more levels than that shares rows by hash. `gradients`
     overrides the network's choice between updating the whole table and only the rows in a batch.
     """
@@ -25,17 +28,17 @@ class Embedding(Encoder):
         self,
         *,
         width: int = 8,
+        min_rows: int = 5,
         buckets: int | None = None,
         gradients: Literal["dense", "sparse"] | None = None,
         network: MLP | None = None,
-        rounds: int | None = None,
         numeric: Sequence[str] = (),
     ) -> None:
         self.width = width
+        self.min_rows = min_rows
         self.buckets = buckets
         self.gradients = gradients
         self.network = network
-        self.rounds = rounds
         self.numeric = numeric
 
     def dictionary(self, name: str, column: pd.Series) -> tuple[Any, np.ndarray]:
@@ -48,8 +51,13 @@ class Embedding(Encoder):
         self.widths_ = [min(self.width, int(np.ceil(c.n_levels**0.5))) for c in X.coded]
         self.network_ = copy(self.network or MLP())
         self.network_.gradients = self.gradients or self.network_.gradients
-        self.network_.embed(X, required(target), self.widths_, self.rounds)
+        self.network_.embed(X, required(target), self.widths_)
         self.table_ = self.network_.state["table"]
+        counts = [np.bincount(c.codes, minlength=c.n_levels + 1) for c in X.coded]
+        if any((count[1:] < self.min_rows).any() for count in counts):
+            self.table_ = self.table_.copy()
+            for table, count in zip(self.tables_, counts, strict=True):
+                table[count < self.min_rows] = table[0].copy()
         return self.encode(X)
 
     @property
@@ -74,4 +82,4 @@ class Embedding(Encoder):
         return pd.concat(parts, ignore_index=True) if parts else pd.DataFrame()
 
     def for_refit(self) -> Self:
-        return super().for_refit().set_params(rounds=self.network_.rounds)
+        return super().for_refit().set_params(network=self.network_.for_refit())

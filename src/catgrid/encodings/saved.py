@@ -49,13 +49,13 @@ class SavedEmbedding(Encoder):
     def fit_design(self, X: pd.DataFrame, target: Target | None) -> Design:
         trained_on(Path(self.path))
         saved = pd.read_parquet(self.path).sort_values("level", na_position="first")
-        names = [name for name in X if name not in self.numeric]
+        names = self.categories(X)
         parts = {name: part for name, part in saved.groupby("column") if name in names}
         if not parts:
             have = sorted(set(saved["column"]))
             raise Unsupported(f"the saved embeddings cover {have}, and none of these categories")
         self.levels_ = {name: pd.Index(part["level"].iloc[1:]) for name, part in parts.items()}
-        self.tables_ = {name: np.stack(part["vector"].to_list()) for name, part in parts.items()}
+        self.saved_ = {name: np.stack(part["vector"].to_list()) for name, part in parts.items()}
         return super().fit_design(X, target)
 
     def dictionary(self, name: str, column: pd.Series) -> tuple[Dictionary, np.ndarray]:
@@ -65,4 +65,4 @@ class SavedEmbedding(Encoder):
         return dictionary, dictionary.codes(column)
 
     def encode(self, X: Design) -> Design:
-        return X.with_tables([self.tables_.get(column.name) for column in X.coded])
+        return X.with_tables([self.saved_.get(column.name) for column in X.coded])

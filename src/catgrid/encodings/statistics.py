@@ -118,8 +118,12 @@ class HoldoutStatistic(GreedyStatistic):
         target = required(target)
         turn, known = self._order(target)
         later = self._blocks(target, 2) > 0
-        self.rows_ = np.flatnonzero(later if later.any() else turn == turn.max())
-        visible = known <= turn[self.rows_].min()
+        later = later if later.any() else turn == turn.max()
+        visible = known <= turn[later].min()
+        if target.n_classes:  # the model needs a row of every class
+            classes, first = np.unique(target.y, return_index=True)
+            later[first[~np.isin(classes, target.y[later])]] = True
+        self.rows_, visible = np.flatnonzero(later), visible & ~later
         self.tables_ = [self._table(column, target.columns(), visible) for column in X.coded]
         return self.encode(X)
 

@@ -18,11 +18,11 @@ class OneHot(Encoder):
         return X
 
 
-class NoCategories(Encoder):
+class NoCategories(OneHot):
     """The control: only the numeric columns."""
 
-    def encode(self, X: Design) -> Design:
-        return replace(X, coded=())
+    def categories(self, X: pd.DataFrame) -> list[str]:
+        return []
 
 
 class Native(Encoder):

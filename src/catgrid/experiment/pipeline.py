@@ -56,10 +56,10 @@ def fit(
     stage: Stage,
     encoded: Encoded,
     watched: tuple[pd.DataFrame, pd.DataFrame] | None = None,
-    rounds: int | None = None,
+    like: Model | None = None,
 ) -> tuple[Pipeline, dict[str, float]]:
-    """Fit the run's model, and say what that and the encoding cost."""
-    encoder, model = copy(encoded.encoder), build_model(run)
+    """Fit the run's model, or refit one, and say what that and the encoding cost."""
+    encoder, model = copy(encoded.encoder), like.for_refit() if like else build_model(run)
     model.warm_up()
     next_encoder, clock = encoder.for_refit(), Stopwatch(run)
     # Trees reuse a network's table, and need not carry the network.
@@ -72,11 +72,12 @@ def fit(
     else:
         rows = slice(None) if encoder.rows_ is None else encoder.rows_
         watch = _watch(encoder, stage, *watched) if watched else None
-        model = _fit_model(model, design.take(rows), stage.target.take(rows), watch, rounds)
+        model = _fit_model(model, design.take(rows), stage.target.take(rows), watch)
         costs["fit_s"] = clock.lap()
         encoder.rows_ = None
-    tables = [column.table.size for column in design.coded if column.table is not None]
-    costs |= {"width": design.width, "parameters": sum(tables) or model.table_size()}
+    tables = getattr(encoder, "tables_", [column.table for column in design.coded])
+    parameters = sum(table.size for table in tables if table is not None)
+    costs |= {"width": design.width, "parameters": parameters or model.table_size()}
     return Pipeline(encoder, model, stage.outcome, next_encoder), costs
 
 
@@ -87,14 +88,12 @@ def _watch(encoder: Encoder, stage: Stage, features: pd.DataFrame, rows: pd.Data
     return encoder.design(features).take(learnable), target.take(learnable)
 
 
-def _fit_model(
-    model: Model, X: Design, target: Target, watch: Watch | None, rounds: int | None
-) -> Model:
+def _fit_model(model: Model, X: Design, target: Target, watch: Watch | None) -> Model:
     if any(column.kind == "native" for column in X.coded) and not model.handles_categories:
         raise Unsupported("this model has no category handling of its own")
     try:
         check_varies(X, target)
-        model.fit(X, target, watch if watch and len(watch[0]) else None, rounds)
+        model.fit(X, target, watch if watch and len(watch[0]) else None)
     except NothingVaries:
         model = Constant()
         model.fit(X, target)

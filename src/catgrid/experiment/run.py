@@ -57,14 +57,14 @@ def execute(
     """The fields of the run's record, and its refitted pipeline as a pickle."""
     rehearsal, val, val_s = validate(run, task, fold, both[0], shared[0] if shared else None)
     encoded = shared[1] if shared else encode(run, rehearsal.next_encoder, both[1])
-    pipeline, costs = fit(run, both[1], encoded, rounds=rehearsal.model.rounds)
+    pipeline, costs = fit(run, both[1], encoded, like=rehearsal.model)
     clock = Stopwatch(run)
     test = predict(pipeline, task, fold.test)
     costs |= {"predict_s": clock.lap(), "val_s": val_s}
     stored = pickle.dumps(pipeline)
     costs |= {"size_bytes": len(stored), "peak_mb": max(peak_mb(), encoded.peak_mb)}
-    if pipeline.model.rounds:
-        costs["rounds"] = pipeline.model.rounds
+    if pipeline.model.rounds_:
+        costs["rounds"] = pipeline.model.rounds_
     found = metrics.scores(task.metric, task.y(fold.test), test)
     found |= metrics.scores(task.metric, task.y(fold.val), val, "val_")
     found[f"train_{task.metric}"] = _training_error(task, fold, both[1], encoded, pipeline)

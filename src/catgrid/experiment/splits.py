@@ -40,7 +40,7 @@ def deal(data: Dataset, rows: np.ndarray, piles: int, seed: int) -> np.ndarray:
         strata = pd.factorize(y)[0] if data.about.classes else y
         order = np.lexsort((rng.random(len(rows)), strata))
     rounds = np.tile(np.arange(piles), (len(order) // piles + 1, 1))
-    if not data.about.classes and len(order) >= piles:
+    if not data.about.classes and "group" not in data.rows and len(order) >= piles:
         rounds = rng.permuted(rounds, axis=1)  # or one pile would always get the largest values
     pile = np.empty(len(order), int)
     pile[order] = rounds.ravel()[: len(order)]
@@ -101,7 +101,8 @@ class Table:
         if "time" in data.rows:
             time = data.rows["time"].to_numpy()[rows]
             starts = np.linspace(0.5, 1, self.folds, endpoint=False)
-            edges = [*np.unique(np.quantile(time, starts, method="higher")), np.inf]
+            earliest = np.unique(time)[:3][-1]  # one time to fit on and one to validate come first
+            edges = [*np.unique(np.quantile(time, starts, method="higher").clip(earliest)), np.inf]
             return [
                 (str(number), time < start, (time >= start) & (time < end))
                 for number, (start, end) in enumerate(pairwise(edges), 1)

@@ -62,7 +62,7 @@ def _winner(grid: Grid, found: TaskResults, folder: Path) -> Iterator[Path]:
         yield _write(folder, "outlook", rows.assign(prediction=predicted))
     if task.data.about.schema and len(config["tasks"]) == 1:
         about, path = task.data.about, folder / "predictor.zip"
-        refitted = _refit(grid, resolved, tested, list(task.data.features))
+        refitted = _refit(grid, resolved, tested, task.available(fold.test))
         Predictor(refitted, about.schema, about.classes).save(path)
         card = {"target": about.target, "encoding": encoding, "model": model}
         export(path, grid.plan.folder / "model", card)
@@ -72,7 +72,7 @@ def _winner(grid: Grid, found: TaskResults, folder: Path) -> Iterator[Path]:
 def _refit(grid: Grid, run: dict, tested: Pipeline, columns: list[str]) -> Pipeline:
     """The tested pipeline, with the rounds that validation chose, on everything known."""
     stage = grid.task.stage(grid.task.split.final(grid.task.data), columns, run["seed"])
-    return fit(run, stage, encode(run, tested.next_encoder, stage), rounds=tested.model.rounds)[0]
+    return fit(run, stage, encode(run, tested.next_encoder, stage), like=tested.model)[0]
 
 
 def _embeddings(grid: Grid, found: TaskResults, folder: Path) -> Iterator[Path]:

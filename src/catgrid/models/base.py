@@ -1,7 +1,7 @@
 """The interface of a model."""
 
 from dataclasses import dataclass, field, fields, replace
-from typing import ClassVar, Literal
+from typing import ClassVar, Literal, Self
 
 import numpy as np
 
@@ -13,13 +13,14 @@ Watch = tuple[Design, Target]
 
 @dataclass(kw_only=True)
 class Model:
-    """Settings are fields. A fit with `watch` may choose `rounds`, which the refit is given."""
+    """Settings are fields. A fit may choose how long to go on, which `for_refit` then fixes."""
 
     seed: int = 0
     threads: int = 1
     device: Literal["cpu", "cuda"] = "cpu"
+    rounds: int | None = None  # exactly this many trees, levels or twentieths of a network's fit
 
-    rounds: int | None = field(default=None, init=False)  # trees, epochs or depth
+    rounds_: int | None = field(default=None, init=False)
     history: list[float] = field(default_factory=list, init=False)  # held-out loss per round
 
     handles_categories: ClassVar[bool] = False
@@ -34,12 +35,14 @@ class Model:
         """Whether it has `stages`."""
         return False
 
+    def for_refit(self) -> Self:
+        """An unfitted copy that keeps what this fit chose."""
+        return replace(self, rounds=self.rounds_)
+
     def warm_up(self) -> None:
         """Import and compile, so that neither is timed as fitting."""
 
-    def fit(
-        self, X: Design, target: Target, watch: Watch | None = None, rounds: int | None = None
-    ) -> None:
+    def fit(self, X: Design, target: Target, watch: Watch | None = None) -> None:
         raise NotImplementedError
 
     def predict(self, X: Design) -> np.ndarray:
@@ -59,9 +62,7 @@ class Model:
 class Constant(Model):
     """The mean or the class shares: what any model comes to when no input varies."""
 
-    def fit(
-        self, X: Design, target: Target, watch: Watch | None = None, rounds: int | None = None
-    ) -> None:
+    def fit(self, X: Design, target: Target, watch: Watch | None = None) -> None:
         values = np.eye(target.n_classes)[target.y] if target.n_classes else target.y
         self.mean = np.average(values, axis=0, weights=target.weight)
 

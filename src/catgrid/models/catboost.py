@@ -27,13 +27,11 @@ class CatBoost(Model):
 
     handles_categories: ClassVar[bool] = True
 
-    def fit(
-        self, X: Design, target: Target, watch: Watch | None = None, rounds: int | None = None
-    ) -> None:
+    def fit(self, X: Design, target: Target, watch: Watch | None = None) -> None:
         self.n_classes = target.n_classes
         self.common = CommonLevels(X, self.min_level_rows, self.max_levels)
         check_varies(self.common(X), target)
-        self.booster = catboost.CatBoost(self._parameters(rounds))
+        self.booster = catboost.CatBoost(self._parameters())
         self.booster.fit(
             self._pool(X, target),
             eval_set=self._pool(*watch) if watch else None,
@@ -43,7 +41,7 @@ class CatBoost(Model):
         self.history = (
             next(iter(self.booster.evals_result_["validation"].values())) if watch else []
         )
-        self.rounds = self.booster.tree_count_
+        self.rounds_ = self.booster.tree_count_
 
     def predict(self, X: Design) -> np.ndarray:
         kind = "Probability" if self.n_classes else "RawFormulaVal"
@@ -61,11 +59,11 @@ class CatBoost(Model):
             matrix = np.asfortranarray(matrix) if isinstance(matrix, np.ndarray) else matrix.tocsc()
         return catboost.Pool(matrix, thread_count=self.threads, **options)
 
-    def _parameters(self, rounds: int | None) -> dict[str, Any]:
+    def _parameters(self) -> dict[str, Any]:
         on_gpu = self.device == "cuda"
         return {
             "loss_function": {0: "RMSE", 2: "Logloss"}.get(self.n_classes, "MultiClass"),
-            "iterations": rounds or self.n_trees,
+            "iterations": self.rounds or self.n_trees,
             "depth": self.depth,
             "learning_rate": self.learning_rate,
             "border_count": self.max_bins - 1,

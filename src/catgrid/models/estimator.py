@@ -22,9 +22,7 @@ class Estimator(Model):
     regressor: Any = None
     classifier: Any = None
 
-    def fit(
-        self, X: Design, target: Target, watch: Watch | None = None, rounds: int | None = None
-    ) -> None:
+    def fit(self, X: Design, target: Target, watch: Watch | None = None) -> None:
         template = self.classifier if target.n_classes else self.regressor
         if template is None:
             raise Unsupported(f"it has no {'classifier' if target.n_classes else 'regressor'}")

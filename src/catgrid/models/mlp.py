@@ -2,14 +2,16 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from types import ModuleType
-from typing import Literal
+from typing import Literal, Self
 
 import numpy as np
 
 from catgrid.design import Design, Target
 from catgrid.models.base import Model, Watch
-from catgrid.models.inputs import Scaler, informative
+from catgrid.models.inputs import Scaler, holdout
+from catgrid.models.screening import useless
 
 
 @dataclass(kw_only=True)
@@ -17,7 +19,8 @@ class MLP(Model):
     """One-hot columns are row lookups in the first layer.
 
     It never looks at `watch`: as an embedding it must not learn from the rows that score it. With
-    `patience` it stops early on the `holdout` part of its own training rows.
+    `patience` it stops early on the `holdout` part of its own training rows, and ignores the
+    categories that are of no use there.
     """
 
     hidden: Sequence[int] = (128, 64)
@@ -34,26 +37,32 @@ class MLP(Model):
     averaging: float = 0.25  # weights are averaged over about this share of the steps
     patience: int | None = 4
     gradients: Literal["auto", "dense", "sparse"] = "auto"
+    ignore: tuple[str, ...] = ()  # categories to read as always unknown
 
     def warm_up(self) -> None:
         _training()
 
-    def fit(
-        self, X: Design, target: Target, watch: Watch | None = None, rounds: int | None = None
-    ) -> None:
-        self.embed(X.looked_up(), target, None, rounds)
+    def fit(self, X: Design, target: Target, watch: Watch | None = None) -> None:
+        self.embed(X.looked_up(), target, None)
 
-    def embed(
-        self, X: Design, target: Target, widths: list[int] | None, rounds: int | None
-    ) -> None:
+    def embed(self, X: Design, target: Target, widths: list[int] | None) -> None:
         """Fit with a learned table of these widths per coded column, or else as one-hot."""
-        self.widths, self.n_classes = widths, target.n_classes
+        self.widths, self.n_classes, self.ignore_ = widths, target.n_classes, self.ignore
         self.scaler = Scaler(X.numeric)
-        X = replace(X, numeric=self.scaler(X.numeric))
-        train, useful = _training().train, informative(X, target)
-        self.state, self.rounds, self.history = train(self, X, target, useful, rounds)
-        if self.history and target.time is not None:  # the holdout is the latest, and matters most
-            self.state, _, _ = train(self, X, target, useful, self.rounds)
+        X, training = replace(X, numeric=self.scaler(X.numeric)), _training()
+        parts = holdout(target) if self.patience and not self.rounds else None
+        if parts:
+            self.state, self.rounds_, self.history = training.train(self, X, target, parts)
+            if found := useless(X, target, parts, partial(training.losses, self)):
+                self.ignore_ = tuple(sorted({*self.ignore, *found}))
+                self.state, self.rounds_, self.history = training.train(self, X, target, parts)
+        # With time the holdout is the latest rows, which matter too much to go without.
+        if not parts or target.time is not None:
+            rounds = self.rounds_ if parts else self.rounds
+            self.state, self.rounds_, _ = training.train(self, X, target, rounds=rounds)
+
+    def for_refit(self) -> Self:
+        return replace(self, rounds=self.rounds_, ignore=self.ignore_)
 
     def predict(self, X: Design) -> np.ndarray:
         X = X.looked_up() if self.widths is None else X

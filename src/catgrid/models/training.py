@@ -12,7 +12,7 @@ from torch.nn.functional import pad
 
 from catgrid.design import Design, Target
 from catgrid.models import network
-from catgrid.models.inputs import holdout, ridge
+from catgrid.models.inputs import Parts, ridge
 from catgrid.models.optimiser import Optimiser
 
 if TYPE_CHECKING:
@@ -93,18 +93,20 @@ def _start(mlp: MLP, X: Design, target: Target) -> network.Weights:
     return {name: torch.tensor(values, device=mlp.device) for name, values in state.items()}
 
 
-def _rounds(mlp: MLP, X: Design, target: Target, useful: list[bool]) -> Iterator[Optimiser]:
+def _rounds(mlp: MLP, X: Design, target: Target) -> Iterator[Optimiser]:
     """Train, and yield after each of `CHECKS` equal rounds."""
     data, weights = _tensors(X, target, mlp.device), _start(mlp, X, target)
     pace = mlp.one_hot_pace if mlp.widths is None else 1.0
     optimiser = Optimiser(weights, mlp.weight_decay, mlp.table_decay, pace)
     large = weights["table"].numel() > SPARSE_ABOVE
-    sparse = bool(useful) and (mlp.gradients == "sparse" or (mlp.gradients == "auto" and large))
+    sparse = bool(X.coded) and (mlp.gradients == "sparse" or (mlp.gradients == "auto" and large))
 
     size = min(mlp.batch_size, max(32, len(data.y) // 16))
-    steps = np.clip(mlp.epochs * math.ceil(len(data.y) / size), mlp.min_steps, mlp.max_steps)
+    fewest = mlp.min_steps * max(1, mlp.n_classes / 2) ** 0.5
+    steps = min(max(mlp.epochs * math.ceil(len(data.y) / size), fewest), mlp.max_steps)
     per_round = math.ceil(steps / CHECKS)
-    mask = torch.tensor([mlp.mask if keep else 1.0 for keep in useful], device=mlp.device)
+    chances = [1.0 if column.name in mlp.ignore_ else mlp.mask for column in X.coded]
+    mask = torch.tensor(chances, device=mlp.device)
     batches = _batches(data, size, torch.tensor(_unknown_rows(X)[:-1], device=mlp.device), mask)
     # Averaging touches the whole table, so a large one is averaged less often.
     every, total = per_round if sparse else max(1, per_round // 8), per_round * CHECKS
@@ -118,19 +120,19 @@ def _rounds(mlp: MLP, X: Design, target: Target, useful: list[bool]) -> Iterator
 
 
 def train(
-    mlp: MLP, X: Design, target: Target, useful: list[bool], rounds: int | None
+    mlp: MLP, X: Design, target: Target, parts: Parts | None = None, rounds: int | None = None
 ) -> tuple[dict[str, np.ndarray], int, list[float]]:
     """The weights, the rounds that they were trained for, and the holdout's loss per round."""
     torch.set_num_threads(mlp.threads)
     torch.set_flush_denormal(True)  # Adam's moments for idle rows decay into slow subnormals
     torch.manual_seed(mlp.seed)
     starts, held = _unknown_rows(X), None
-    if mlp.patience and not rounds and (parts := holdout(target)):
+    if parts:
         held = _tensors(X.take(parts[1]), target.take(parts[1]), mlp.device)
         X, target = X.take(parts[0]), target.take(parts[0])
 
     history: list[float] = []
-    for done, optimiser in enumerate(_rounds(mlp, X, target, useful), 1):
+    for done, optimiser in enumerate(_rounds(mlp, X, target), 1):
         if held is not None:
             outputs = _outputs(optimiser.average, held.x, held.table_rows, mlp)
             history.append(float(network.loss(outputs, held.y, held.weight)))
@@ -140,8 +142,8 @@ def train(
         if done >= best + (mlp.patience or 0) * bool(history):
             break
     torch.set_flush_denormal(False)
-    for start, end, keep in zip(starts, starts[1:], useful, strict=False):
-        if not keep:
+    for start, end, column in zip(starts, starts[1:], X.coded, strict=False):
+        if column.name in mlp.ignore_:
             state["table"][start:end] = state["table"][start]
     return state, best, history
 
@@ -153,3 +155,13 @@ def predict(mlp: MLP, X: Design) -> np.ndarray:
     weights["table"] = torch.from_numpy(mlp.state["table"])
     outputs = _outputs(weights, torch.from_numpy(X.numeric), _table_rows(X), mlp).double()
     return (outputs.softmax(dim=1) if mlp.n_classes else outputs[:, 0]).numpy()
+
+
+def losses(mlp: MLP, X: Design, target: Target) -> np.ndarray:
+    """Each row's weighted loss."""
+    predicted = predict(mlp, X)
+    if mlp.n_classes:
+        found = -np.log(np.maximum(predicted[np.arange(len(X)), target.y], 1e-15))
+    else:
+        found = np.square(predicted - target.y)
+    return found if target.weight is None else found * target.weight

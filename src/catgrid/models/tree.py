@@ -36,18 +36,16 @@ class Tree(Model):
     def warm_up(self) -> None:
         warm_up()
 
-    def fit(
-        self, X: Design, target: Target, watch: Watch | None = None, rounds: int | None = None
-    ) -> None:
+    def fit(self, X: Design, target: Target, watch: Watch | None = None) -> None:
         self.n_classes = target.n_classes
         if self.ensemble == "single" and self.patience and watch:
             self._choose_depth(X, target, watch)
         elif self.ensemble == "single":
-            self.rounds = rounds or self.depth
-            self.fitted = self._grow(X, target, None, depth=self.rounds)
+            self.rounds_ = self.rounds or self.depth
+            self.fitted = self._grow(X, target, None, depth=self.rounds_)
         else:
-            self.fitted = self._grow(X, target, watch, n_trees=rounds or self.n_trees)
-            self.rounds, self.history = self.fitted.n_trees_, list(self.fitted.history_)
+            self.fitted = self._grow(X, target, watch, n_trees=self.rounds or self.n_trees)
+            self.rounds_, self.history = self.fitted.n_trees_, list(self.fitted.history_)
 
     def _choose_depth(self, X: Design, target: Target, watch: Watch) -> None:
         for tried, depth in enumerate([*range(FIRST_DEPTH, self.depth, 2), self.depth]):
@@ -55,7 +53,7 @@ class Tree(Model):
             self.history.append(float(fitted.history_[-1]))
             best = int(np.argmin(self.history))
             if tried == best:
-                self.fitted, self.rounds = fitted, depth
+                self.fitted, self.rounds_ = fitted, depth
             if tried - best == self.patience:
                 break
 

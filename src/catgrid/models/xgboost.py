@@ -26,9 +26,7 @@ class XGBoost(Model):
 
     handles_categories: ClassVar[bool] = True
 
-    def fit(
-        self, X: Design, target: Target, watch: Watch | None = None, rounds: int | None = None
-    ) -> None:
+    def fit(self, X: Design, target: Target, watch: Watch | None = None) -> None:
         self.n_classes = target.n_classes
         self.common = CommonLevels(X, self.min_level_rows, self.max_levels)
         check_varies(self.common(X), target)
@@ -38,7 +36,7 @@ class XGBoost(Model):
         booster = xgboost.train(
             self._parameters(target),
             train,
-            rounds or self.n_trees,
+            self.rounds or self.n_trees,
             evals=watched,
             evals_result=log,
             early_stopping_rounds=self.patience if watch else None,
@@ -46,8 +44,8 @@ class XGBoost(Model):
         )
         self.history = next(iter(log["val"].values())) if watch else []
         stopped = watch and self.patience
-        self.rounds = booster.best_iteration + 1 if stopped else booster.num_boosted_rounds()
-        self.booster = booster[: self.rounds]
+        self.rounds_ = booster.best_iteration + 1 if stopped else booster.num_boosted_rounds()
+        self.booster = booster[: self.rounds_]
 
     def predict(self, X: Design) -> np.ndarray:
         self.booster.set_param({"device": "cpu", "nthread": self.threads})

@@ -1,5 +1,6 @@
 """What to ask a cluster for. The constants come from measured runs, with room to spare."""
 
+from pathlib import Path
 from typing import Any
 
 from catgrid.planning.markers import facts
@@ -10,6 +11,7 @@ BYTES_PER_VALUE = 60  # of a row's features and encodings, through all their cop
 BYTES_PER_LEVEL = 2600  # a one-hot row of the network, with its moments and averages
 BYTES_PER_PREDICTION = 40
 MICROSECONDS_PER_VALUE = 10  # for a run's two fits, by the slowest model
+BYTES_PER_SECOND = 2_000_000  # of reading a table
 ENCODED_WIDTH = 8
 
 
@@ -53,11 +55,14 @@ class Demand:
             fits = len(runs) + self.plan.config["tune"] * runs[0][-1]
             outputs = max(1, self._size(job["task"])["outputs"])
             seconds = fits * outputs * self._values(job["task"]) * MICROSECONDS_PER_VALUE / 1e6
-        return (10 + int(seconds / 60)) * 2 ** (attempt - 1)
+        if rule == "dataset":
+            seconds = self._input_bytes(job) / BYTES_PER_SECOND
+        spare = 2 if rule in ("tidy", "dataset") else 10  # a group's times add up
+        return (spare + int(seconds / 60)) * 2 ** (attempt - 1)
 
     def _input_bytes(self, job: dict[str, Any]) -> int:
         if table := self.plan.config["task"].get(job.get("task"), {}).get("table"):
-            return self.plan.folder.joinpath(table["path"]).stat().st_size
+            return Path(table["path"]).stat().st_size
         made = (facts(self.plan, *need).get("files", {}).values() for need in job["needs"])
         return sum(state[0] for states in made for state in states)
 
