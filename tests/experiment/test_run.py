@@ -46,7 +46,7 @@ def test_renaming_classes_and_reordering_columns_changes_nothing(model):
 
 
 def test_a_class_that_training_lacks_keeps_its_column():
-    y = np.where(np.arange(400) > 390, 0, 1 + (PRICE > PRICE.median()))
+    y = np.where(np.arange(400) > 390, 0, 1 + (PRICE.median() < PRICE))
     found = run_cell(SETTINGS, dataset(X, y, "abc", time=np.arange(400.0)), "one_hot", "xgboost")
     assert found["test"].shape[1] == 3 and 0 < found["test"][:, 0].max() < 0.01
 

@@ -12,7 +12,9 @@ import numpy as np
 from catgrid.design import Coded, Design, Target
 from catgrid.models.inputs import Parts, ridge
 
-FEW_LEVELS = 20  # a table this small is harmless
+# A table is harmless if it is small, or if its levels have this many rows on average.
+FEW_LEVELS = 20
+MANY_ROWS = 300
 EVIDENCE = 3.0  # standard deviations
 SHUFFLES = 20
 
@@ -25,7 +27,7 @@ def useless(
     A category stays if hiding it clearly raises the loss on the second part. It also stays if
     hiding it raises the loss at all, and its levels differ by more than chance.
     """
-    large = [column for column in X.coded if column.n_levels > FEW_LEVELS]
+    large = [column for column in X.coded if column.n_levels > max(FEW_LEVELS, len(X) / MANY_ROWS)]
     if not large:
         return ()
     held, truth = X.take(parts[1]), target.take(parts[1])
