@@ -17,7 +17,7 @@ outlook: false # refit the selected cell, and predict beyond the data
 
 threads: 1 # per job; results may depend on it
 device: cpu
-runs_per_job: 12
+runs_per_job: 24
 check_hashes: true
 slurm:
   account: null

@@ -2,4 +2,3 @@
 # What `catgrid compare` runs.
 tasks: [table]
 seeds: [0]
-runs_per_job: 20

@@ -56,7 +56,6 @@ task:
       drop: [Rank, Name]
 seeds: [0]
 explain: false
-runs_per_job: 20
 report:
   kind: tables
   title: Encodings and models on six public tables

@@ -27,7 +27,6 @@ models:
   - frugal_boosted
 blend: false
 explain: false
-runs_per_job: 24
 model:
   cart: &shallow { depth: 6, patience: null }
   levelwise: *shallow

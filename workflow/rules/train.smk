@@ -6,6 +6,7 @@ rule train:
         marker("train"),
     log:
         log_file("train"),
+    priority: lambda wildcards: demand.priority(wildcards.name)
     threads: plan.config["threads"]
     resources:
         **resources_for("train"),

@@ -13,6 +13,7 @@ BYTES_PER_PREDICTION = 40
 MICROSECONDS_PER_VALUE = 10  # for a run's two fits, by the slowest model
 BYTES_PER_SECOND = 2_000_000  # of reading a table
 ENCODED_WIDTH = 8
+ORDER = {"MLP": 4, "CatBoost": 3, "Tree": 1}
 
 
 class Demand:
@@ -59,6 +60,13 @@ class Demand:
             seconds = self._input_bytes(job) / BYTES_PER_SECOND
         spare = 2 if rule in ("tidy", "dataset") else 10  # a group's times add up
         return (spare + int(seconds / 60)) * 2 ** (attempt - 1)
+
+    def priority(self, name: str) -> int:
+        """Networks first, as others wait for their embeddings; quick jobs last, to fill gaps."""
+        job = self.plan.jobs["train"][name]
+        model = self.plan.config["model"][job["runs"][0][1]]["_target_"].rpartition(".")[2]
+        quick = bool(self.plan.config["task"][job["task"]]["split"].get("gap"))  # it stops early
+        return 2 * ORDER.get(model, 2) + (not quick)
 
     def _input_bytes(self, job: dict[str, Any]) -> int:
         if table := self.plan.config["task"].get(job.get("task"), {}).get("table"):
