@@ -14,6 +14,7 @@ from catgrid import TreeClassifier, TreeRegressor
 from catgrid.design import Coded, Design
 from catgrid.errors import CatgridError, Unsupported
 from catgrid.trees import binning, workspace
+from catgrid.trees import model as fitted
 from catgrid.trees.estimators import warm_up
 
 every_shape = pytest.mark.parametrize("shape", workspace.SHAPES)
@@ -68,6 +69,20 @@ def test_results_do_not_depend_on_the_thread_count(shape, ensemble, classes):
     for name in ("splits", "children", "values"):
         assert np.array_equal(getattr(one.trees_, name), getattr(three.trees_, name))
     assert np.array_equal(one.predict(design), three.predict(design))
+
+
+@every_shape
+@pytest.mark.parametrize("classes", [2, 5])
+def test_threads_and_leaves_in_registers_change_no_prediction(shape, classes, monkeypatch):
+    (design, y, _), new = mixed(1), mixed(2, rows=1001)[0]
+    model = TreeClassifier(shape, n_trees=5).fit(design, np.digitize(y, range(classes - 1)))
+    assert len(model.trees_.small_tables())
+    with monkeypatch.context() as patch:
+        patch.setattr(fitted, "SMALL_TABLE", 0)
+        plain = model.predict_proba_at(new, [5, 2, 5])
+    monkeypatch.setattr(fitted, "THREAD_WORK", 1)
+    assert np.array_equal(model.set_params(n_jobs=3).predict_proba_at(new, [5, 2, 5]), plain)
+    assert np.array_equal(plain[0], plain[2])
 
 
 @every_shape

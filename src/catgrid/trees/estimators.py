@@ -99,7 +99,7 @@ class TreeEstimator(BaseEstimator):
             names += [f"{name}[{j}]" for j in range(width)] if kind == "table" else [name]
 
         def leaf(values: np.ndarray) -> str:
-            return self._describe(self.objective_.predictions(values[:, None], 1)[0])
+            return self._describe(self.objective_.predictions(values[:, None].astype(float), 1)[0])
 
         return describe(self.trees_, tree, names, leaf)
 
@@ -122,7 +122,8 @@ class TreeEstimator(BaseEstimator):
                 )
         stops, stages = np.unique(counts, return_inverse=True)
         sums = self.trees_.sums(as_design(self, X, reset=False), stops, thread_count(self.n_jobs))
-        return [self.objective_.predictions(sums[stage], stops[stage]) for stage in stages]
+        predictions = list(map(self.objective_.predictions, sums, stops))
+        return [predictions[stage] for stage in stages]
 
     def _encode(self, y: np.ndarray, reset: bool) -> np.ndarray:
         raise NotImplementedError

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from numba import njit, typeof, types
 from numba.core import cgutils
 from numba.core.typing.templates import AttributeTemplate
@@ -28,6 +29,7 @@ class Entry:
         # Numba names the cache after the function, and misses edits to a callee in another file.
         function.__qualname__ += "_" + hashlib.sha256(SOURCES).hexdigest()[:12]
         self.dispatcher = njit(**OPTIONS, cache=True)(function)
+        self.known: dict[tuple[Any, ...], Callable[..., Any]] = {}
 
     def compiled_for(self, *arguments: Any) -> Callable[..., Any]:
         """The machine code for arguments of exactly these types; it does not check them again."""
@@ -39,7 +41,14 @@ class Entry:
         return self.dispatcher.overloads[signature].entry_point
 
     def __call__(self, *arguments: Any) -> Any:
-        return self.compiled_for(*arguments)(*arguments)
+        # `typeof` is slow enough on arrays to show in a small prediction.
+        key = tuple(
+            (a.dtype, a.ndim, a.flags.num) if isinstance(a, np.ndarray) else typeof(a)
+            for a in arguments
+        )
+        if key not in self.known:
+            self.known[key] = self.compiled_for(*arguments)
+        return self.known[key](*arguments)
 
 
 class Reference(types.Type):

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,11 +12,13 @@ from catgrid.design import Design
 from catgrid.errors import CatgridError
 from catgrid.trees.binning import read_only
 from catgrid.trees.prediction import TILE, sum_trees
+from catgrid.trees.simd import SMALL_TABLE
+from catgrid.trees.team import share
 from catgrid.trees.workspace import aligned
 
 FORMAT = 1
 SPLIT = np.dtype([("column", np.int32), ("threshold", np.float32), ("test", np.uint8)])
-THREAD_WORK = 1_000_000  # rows x trees that make a thread worth starting
+THREAD_WORK = 1_000_000  # rows x trees x outputs that make a thread worth waking
 CHUNK_CELLS = 1 << 21  # tables are looked up for this many values at a time
 
 
@@ -73,24 +74,30 @@ class Trees:
             starts,
         )
 
+    def small_tables(self) -> np.ndarray:
+        """The leaves by output, with room to read past the last; no rows if a tree is too large."""
+        leaves, outputs = self.values.shape
+        if self.values.dtype != np.float32 or np.diff(self.starts[:, 1]).max() > SMALL_TABLE:
+            return np.empty((0, 0), np.float32)
+        tables = np.zeros((outputs, leaves + SMALL_TABLE), np.float32)
+        tables[:, :leaves] = self.values.T
+        return tables
+
     def sums(self, design: Design, stops: np.ndarray, threads: int = 1) -> np.ndarray:
         """(stages, outputs, rows): the sums of the first `stops` trees, for ascending stops."""
-        width = count_columns(design)
+        rows, width = len(design), count_columns(design)
         outputs, stops = self.values.shape[1], np.array(stops, np.int64)
         used = np.flatnonzero(np.bincount(self.splits["column"]))
-        trees = (self.splits, self.children, self.values, self.starts, stops)
-        threads = max(1, min(threads, len(design) * (int(stops[-1]) + width) // THREAD_WORK))
-        step = max(TILE, min(CHUNK_CELLS // width, -(-len(design) // threads)))
+        trees = (self.splits, self.children, self.values, self.small_tables(), self.starts, stops)
+        threads = max(1, min(threads, rows * (int(stops[-1]) * outputs + width) // THREAD_WORK))
+        step = max(TILE, min(CHUNK_CELLS // width, -(-rows // threads)))
+        out = np.empty((len(stops), outputs, rows))
 
-        def sum_chunk(start: int) -> np.ndarray:
+        def sum_chunk(start: int) -> None:
             matrix = as_columns(design.take(slice(start, start + step)))
-            out = np.empty((len(stops), outputs, len(matrix)))
             tile, leaves = aligned((width, TILE), np.float32), aligned((2, TILE), np.int32)
-            sum_trees(matrix, used, *trees, out, tile, leaves, aligned((outputs, TILE), np.float64))
-            return out
+            sums = aligned((outputs, TILE), np.float64)
+            sum_trees(matrix, used, *trees, out, start, tile, leaves, sums)
 
-        chunks = range(0, max(1, len(design)), step)
-        if threads == 1 or len(chunks) == 1:
-            return np.concatenate(list(map(sum_chunk, chunks)), axis=2)
-        with ThreadPoolExecutor(threads) as pool:
-            return np.concatenate(list(pool.map(sum_chunk, chunks)), axis=2)
+        share(sum_chunk, range(0, rows, step), threads)
+        return out

@@ -40,18 +40,26 @@ class Objective:
         return (y, self.start) if self.n_classes else ((y - self.start) / self.unit, np.zeros(1))
 
     def predictions(self, sums: np.ndarray, n_trees: int) -> np.ndarray:
-        """Values, or (rows, classes) probabilities, from the (outputs, rows) sums of the leaves."""
-        raw = self.start[:, None] + sums * (self.unit / n_trees if self.loss == MEAN else self.unit)
+        """Values, or (rows, classes) probabilities, from the (outputs, rows) sums of the leaves.
+
+        It overwrites `sums`, since fresh memory would cost more than the arithmetic.
+        """
+        raw = np.multiply(sums, self.unit / n_trees if self.loss == MEAN else self.unit, out=sums)
+        raw += self.start[:, None]
         if not self.n_classes:
             return raw[0]
         if self.loss == LOGISTIC:
-            odds = np.exp(raw[0].clip(-700, 700))
-            return np.column_stack([1 / (1 + odds), odds / (1 + odds)])
+            odds = np.exp(raw.clip(-700, 700, out=raw), out=raw)[0]
+            total = 1 + odds
+            return np.column_stack([1 / total, np.divide(odds, total, out=odds)])
         if self.n_classes <= 2:
             share = raw[0].clip(0, 1)
             return np.column_stack([1 - share, share][: self.n_classes])
-        mass = np.exp(raw - raw.max(axis=0)) if self.loss == SOFTMAX else raw
-        return np.ascontiguousarray((mass / mass.sum(axis=0)).T)
+        if self.loss == SOFTMAX:
+            raw -= raw.max(axis=0)
+            np.exp(raw, out=raw)
+        raw /= raw.sum(axis=0)
+        return np.ascontiguousarray(raw.T)
 
     def error(self, predicted: np.ndarray, y: np.ndarray, weight: np.ndarray) -> float:
         """The weighted mean squared error, or log loss."""

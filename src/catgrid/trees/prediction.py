@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from catgrid.trees.jit import Entry, at, inlined, kernel
-from catgrid.trees.simd import WIDTH, load, mask, splat, store, where
+from catgrid.trees.simd import WIDTH, doubles, load, look_up, mask, splat, store, where
 
 TILE = 256  # rows whose columns, leaf numbers and sums stay in the cache while the trees pass
 SWEPT = 400  # up to so many splits, testing them all by vector beats following each row
@@ -24,7 +24,7 @@ def goes_right(value: float, threshold: float, test: int) -> bool:
 
 @inlined
 def rights(values: Any, threshold: Any, test: int) -> Any:
-    """`goes_right` for a vector. The compiler moves these branches out of the loop over rows."""
+    """`goes_right` for a vector. The compiler takes these branches once for many vectors."""
     test &= ~GUESSED
     if test == ABOVE:
         return mask(values, ">", threshold)
@@ -41,16 +41,22 @@ def clear(leaves: Any) -> None:
         store(leaves, i, splat(np.int32(0)))
 
 
-@kernel
+@inlined
 def index_leaves(splits: np.ndarray, first: int, last: int, tile: Any, leaves: Any) -> None:
     """An oblivious tree: each level's test gives one bit of the leaf's number."""
-    clear(leaves)
-    for level in range(first, last):
-        split, bit = splits[level], splat(np.int32(1 << (last - 1 - level)))
-        values, threshold, test = at(tile, split.column * TILE), splat(split.threshold), split.test
-        for i in range(0, TILE, WIDTH):
-            right, number = rights(load(values, i), threshold, test), load(leaves, i)
-            store(leaves, i, where(right, number + bit, number))
+    for i in range(0, TILE, 4 * WIDTH):
+        a = b = c = d = splat(np.int32(0))  # in registers from level to level
+        for level in range(first, last):
+            split, bit = splits[np.uint64(level)], splat(np.int32(1 << (last - 1 - level)))
+            values, threshold = at(tile, split.column * TILE + i), splat(split.threshold)
+            a = where(rights(load(values, 0), threshold, split.test), a + bit, a)
+            b = where(rights(load(values, WIDTH), threshold, split.test), b + bit, b)
+            c = where(rights(load(values, 2 * WIDTH), threshold, split.test), c + bit, c)
+            d = where(rights(load(values, 3 * WIDTH), threshold, split.test), d + bit, d)
+        store(leaves, i, a)
+        store(leaves, i + WIDTH, b)
+        store(leaves, i + 2 * WIDTH, c)
+        store(leaves, i + 3 * WIDTH, d)
 
 
 @kernel
@@ -90,6 +96,12 @@ def walk(splits: np.ndarray, children: Any, first: int, tile: Any, leaves: Any, 
         count = still
 
 
+@inlined
+def add_from_small(table: Any, leaves: Any, total: Any) -> None:
+    for i in range(0, TILE, WIDTH):
+        store(total, i, load(total, i) + doubles(look_up(table, at(leaves, i))))
+
+
 @Entry
 def sum_trees(
     matrix: np.ndarray,
@@ -97,14 +109,19 @@ def sum_trees(
     splits: np.ndarray,
     children: np.ndarray,
     values: np.ndarray,
+    small: np.ndarray,
     starts: np.ndarray,
     stops: np.ndarray,
     out: np.ndarray,
+    offset: int,
     tile: np.ndarray,
     leaves: np.ndarray,
     sums: np.ndarray,
 ) -> None:
-    """Set `out[s]`, (outputs, rows), to the sum of the first `stops[s]` trees."""
+    """Set `out[s, :, offset:]` to the rows' sums of the first `stops[s]` trees.
+
+    `small` is empty, or holds `values` by output if every tree's leaves suit `look_up`.
+    """
     outputs, numbers, columns = values.shape[1], at(leaves, 0), at(tile, 0)
     for start in range(0, len(matrix), TILE):
         count, width = min(TILE, len(matrix) - start), matrix.shape[1]
@@ -125,11 +142,15 @@ def sum_trees(
                 else:
                     walk(splits, at(children, 0), first, columns, numbers, count)
                 for k in range(outputs):
-                    table, total = at(values, starts[tree, 1] * outputs + k), at(sums, k * TILE)
+                    leaf, total = starts[tree, 1], at(sums, k * TILE)
+                    if len(small):
+                        add_from_small(at(small, k * small.shape[1] + leaf), numbers, total)
+                        continue
+                    table = at(values, leaf * outputs + k)
                     for i in range(count):
                         total[i] += table[numbers[i] * outputs]
             done = stops[stage]
             for k in range(outputs):
-                target = at(out, (stage * outputs + k) * out.shape[2] + start)
+                target = at(out, (stage * outputs + k) * out.shape[2] + offset + start)
                 for i in range(count):
                     target[i] = at(sums, k * TILE)[i]

@@ -7,9 +7,11 @@ from typing import Any
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
+from numba.core.registry import cpu_target
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
 WIDTH = 16
+SMALL_TABLE = 4 * WIDTH  # entries that `look_up` holds in registers
 INT32 = ir.IntType(32)
 
 
@@ -124,6 +126,12 @@ def floats(_: Any, vector: Any) -> Any:
     return emitting(Vector(types.float32)(vector), lambda b, kind, value: b.sitofp(value, kind))
 
 
+@intrinsic
+def doubles(_: Any, vector: Any) -> Any:
+    """float32 as float64."""
+    return emitting(Vector(types.float64)(vector), lambda b, kind, value: b.fpext(value, kind))
+
+
 @intrinsic(prefer_literal=True)
 def mask(_: Any, a: Any, comparison: Any, b: Any) -> Any:
     """`mask(a, ">", b)`, lane by lane."""
@@ -172,20 +180,37 @@ def backwards(_: Any, vector: Any) -> Any:
     return emitting(vector(vector), lambda b, kind, v: shuffle(b, v, v, list(range(WIDTH))[::-1]))
 
 
+def load_each(builder: Any, kind: Any, start: Any, offsets: Any) -> Any:
+    result = kind(ir.Undefined)
+    for lane in map(INT32, range(WIDTH)):
+        offset = builder.zext(builder.load(builder.gep(offsets, [lane])), ir.IntType(64))
+        result = builder.insert_element(result, builder.load(builder.gep(start, [offset])), lane)
+    return result
+
+
 @intrinsic
 def gather(_: Any, pointer: Any, indices: Any) -> Any:
     """`pointer[indices[j]]` by plain loads, since gather instructions are slow on many CPUs."""
+    return emitting(Vector(pointer.dtype)(pointer, indices), load_each)
 
-    def emit(builder: Any, kind: Any, start: Any, offsets: Any) -> Any:
-        result = kind(ir.Undefined)
-        for lane in map(INT32, range(WIDTH)):
-            offset = builder.zext(builder.load(builder.gep(offsets, [lane])), ir.IntType(64))
-            result = builder.insert_element(
-                result, builder.load(builder.gep(start, [offset])), lane
-            )
-        return result
 
-    return emitting(Vector(pointer.dtype)(pointer, indices), emit)
+@intrinsic
+def look_up(_: Any, table: Any, indices: Any) -> Any:
+    """`gather` from SMALL_TABLE float32 that no kernel writes: two permutations with AVX-512."""
+
+    def permute(builder: Any, kind: Any, start: Any, offsets: Any) -> Any:
+        lanes, vectors = ir.VectorType(INT32, WIDTH), builder.bitcast(start, kind.as_pointer())
+        picks = builder.load(builder.bitcast(offsets, lanes.as_pointer()), align=1)
+        parts = [builder.load(builder.gep(vectors, [INT32(j)]), align=1) for j in range(4)]
+        for part in parts:  # so that loops load them once
+            part.set_metadata("invariant.load", builder.module.add_metadata([]))
+        name = "llvm.x86.avx512.vpermi2var.ps.512"
+        low, high = (call(builder, name, kind, parts[j], picks, parts[j + 1]) for j in (0, 2))
+        return builder.select(builder.icmp_signed("<", picks, lanes(2 * WIDTH)), low, high)
+
+    features = cpu_target.target_context.codegen().magic_tuple()[2].split(",")
+    emit = permute if "+avx512f" in features else load_each
+    return emitting(Vector(types.float32)(table, indices), emit)
 
 
 @intrinsic

@@ -1,13 +1,16 @@
-"""Threads that run one kernel together and meet at barriers inside it.
+"""Threads: a team that meets at barriers inside one kernel, and spare ones that share a list.
 
-They live for one fit, so a process may fork between fits.
+A team lives for one fit, and a forked child starts spare threads of its own, so a process may fork
+between calls.
 """
 
 import os
 import threading
+from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from functools import cache
 from typing import Any
 
 from numba import types
@@ -53,6 +56,33 @@ def team(size: int) -> Iterator[Run]:
             yield run
         finally:
             gate.abort()
+
+
+@cache
+def spare_threads() -> ThreadPoolExecutor:
+    """Started on demand and kept, since starting one can take as long as a prediction."""
+    return ThreadPoolExecutor(os.cpu_count(), "catgrid")
+
+
+os.register_at_fork(after_in_child=spare_threads.cache_clear)
+
+
+def share(task: Callable[[int], None], items: range, threads: int) -> None:
+    """Call `task` on every item. The caller works too, and waits for no thread to wake."""
+    waiting = iter(items)
+
+    def work() -> None:
+        for item in waiting:
+            task(item)
+
+    others = [spare_threads().submit(work) for _ in range(min(threads, len(items)) - 1)]
+    try:
+        work()
+    finally:
+        deque(waiting, maxlen=0)  # after an error or interrupt, the others start nothing more
+    for other in others:
+        if not other.cancel():
+            other.result()
 
 
 @intrinsic
