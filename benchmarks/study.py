@@ -3,6 +3,7 @@
 The two-core run's results stay in RESULTS, which must be new.
 """
 
+import pickle
 import sys
 import tempfile
 from pathlib import Path
@@ -19,11 +20,11 @@ def useful_seconds(folder):
     records = [Record.load(path) for path in (folder / "records").glob("*.parquet")]
     total = sum(record.metrics[part] for record in records for part in PARTS)
     joint = {(r.task, r.fold, r.seed): r for r in records if r.cell == ("embedding", "mlp")}
-    for record in records:
-        if record.encoding == "embedding" and record.model != "mlp":
-            network = joint[record.task, record.fold, record.seed].metrics
-            total -= network["val_s"] + network["fit_s"]
-    return total
+    for record in (record for record in records if record.encoding == "embedding"):
+        network = joint[record.task, record.fold, record.seed].metrics
+        total -= network["val_s"] + network["fit_s"]
+    embeddings = (pickle.loads(path.read_bytes()) for path in folder.glob("work/encoders/*.pickle"))
+    return total + sum(stage.seconds for both in embeddings for stage in both)
 
 
 def main(mirror, results):
@@ -42,7 +43,8 @@ def main(mirror, results):
     publish(
         "study",
         "Where the study's time goes",
-        "The whole command, from an empty results folder and a local mirror.",
+        "The whole command, from an empty results folder and a local mirror. Numba's cache is "
+        "warm. Fitting includes the extra embeddings that the report's migration test needs.",
         table(["Cores", "Elapsed s", "CPU s", "Encoding, fitting, predicting", "Speed-up"], rows),
         f"Running it again, with nothing to do, takes {idle:.1f} s.",
     )

@@ -1,6 +1,5 @@
 """The `catgrid` command. Each subcommand imports its own code, so that `--help` is quick."""
 
-import shlex
 import sys
 from pathlib import Path
 from typing import Annotated, Literal
@@ -72,13 +71,18 @@ def compare(
     """
     from catgrid import launch
 
-    given = {k: v for k, v in context.params.items() if v and k not in ("file", "out", "cores")}
-    options, flags = launch.split_arguments(context.args)
+    given = {
+        name: list(value) if isinstance(value, tuple) else value
+        for name, value in context.params.items()
+        if value not in (None, (), []) and name not in ("file", "out", "cores")
+    }
+    own_flags = [flag for parameter in context.command.params for flag in parameter.opts]
+    options, flags = launch.split_arguments(context.args, own_flags)
     if misplaced := {"experiment", "mirror", "results"} & set(options):
         raise CatgridError(f"{misplaced.pop()}= belongs to catgrid run, not to catgrid compare.")
     words = ["catgrid", "compare", file.name, "--out", "OUT"]
     for name, value in given.items():
-        for item in value if isinstance(value, list | tuple) else [value]:
+        for item in value if isinstance(value, list) else [value]:
             words += [f"--{name.replace('_', '-')}", str(item)]
     request = launch.Request(
         experiment="compare",
@@ -86,11 +90,14 @@ def compare(
         conf=options.get("conf"),
         set=options["set"],
         table={"path": str(file), **given},
-        command=shlex.join(words + launch.Request(set=options["set"]).overrides),
+        command=words,
     )
     plan = launch.plan_for(request)
     print(*launch.read_table(plan), "", sep="\n", flush=True)
-    raise typer.Exit(launch.snakemake(request, plan, ["--cores", str(cores)] * bool(cores) + flags))
+    status = launch.snakemake(request, plan, ["--cores", str(cores)] * bool(cores) + flags)
+    if not status and launch.is_finished(plan) and not (plan.folder / "model").exists():
+        raise CatgridError("No cell could run, so there is no model. runs.csv has the reasons.")
+    raise typer.Exit(status)
 
 
 @app.command()

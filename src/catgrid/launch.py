@@ -1,12 +1,16 @@
 """Starts the workflow from the command line, in any folder."""
 
 import os
+import re
+import signal
 import subprocess
 import sys
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import asdict, replace
 from pathlib import Path
 
-from catgrid.errors import CatgridError
+from catgrid.errors import CatgridError, nearest
 from catgrid.files import digest, write_json
 from catgrid.planning.markers import facts, prune
 from catgrid.planning.plan import Plan
@@ -15,29 +19,41 @@ from catgrid.planning.request import HOME, Request
 from catgrid.planning.session import answer, claim, lock
 
 OPTIONS = ("experiment", "mirror", "results", "conf")
+TAKE_PAIRS = ("--default-res", "--set-", "--resources", "--group")  # Snakemake's name=value flags
+USUAL_FLAGS = {"--cores", "--dry-run", "--profile", "--workflow-profile"}
 
 
-def split_arguments(arguments: list[str]) -> tuple[dict[str, str], list[str]]:
-    """A request's options, from the `name=value` words, and Snakemake's own flags.
-
-    A flag that takes `name=value` words of its own ends the options.
-    """
+def split_arguments(
+    arguments: list[str], own_flags: Sequence[str] = ()
+) -> tuple[dict[str, str], list[str]]:
+    """A request's options, from the `name=value` words, and Snakemake's own flags."""
     options: dict[str, str] = {}
-    overrides, flags = [], []
-    for position, word in enumerate(arguments):
+    overrides, flags, flag = [], [], ""
+    for word in arguments:
         name, is_setting, value = word.partition("=")
-        if word.startswith(("--default-res", "--set-", "--resources", "--group")):
-            flags += arguments[position:]
-            break
-        if word.startswith("-") or not (is_setting or word.startswith("~")):
-            if not flags and not word.startswith("-"):
-                raise CatgridError(f"{word!r} is neither a flag nor of the form name=value.")
+        flag = name if word.startswith("-") else flag
+        if name in OPTIONS and is_setting:
+            options[name], flag = value, ""
+        elif name == "set" and is_setting:
+            overrides.append(value)
+        elif (is_setting or word[:1] == "~") and name != flag and not flag.startswith(TAKE_PAIRS):
+            overrides.append(word)
+        elif flag:
             flags.append(word)
-        elif name in OPTIONS:
-            options[name] = value
         else:
-            overrides.append(value if name == "set" else word)
+            raise CatgridError(f"{word!r} is neither a flag nor of the form name=value.")
+    _check_flags(flags, own_flags)
     return options | {"set": " ".join(overrides)}, flags
+
+
+def _check_flags(flags: list[str], own_flags: Sequence[str]) -> None:
+    """Answer a misspelled flag in a line, where Snakemake would print pages of usage."""
+    if unusual := {word.partition("=")[0] for word in flags if word[:2] == "--"} - USUAL_FLAGS:
+        from snakemake.cli import get_argument_parser
+
+        known = re.findall(r"--[\w-]+", get_argument_parser().format_help())
+        for flag in unusual - set(known):
+            raise CatgridError(f"There is no flag {flag}. {nearest(flag, [*own_flags, *known])}")
 
 
 def plan_for(request: Request) -> Plan:
@@ -68,24 +84,38 @@ def snakemake(request: Request, plan: Plan, flags: list[str]) -> int:
     profiles = HOME / "workflow" / "profiles"
     if "--profile" in flags[:-1] and flags[at := flags.index("--profile") + 1] == "slurm":
         flags = [*flags[:at], str(profiles / "slurm"), *flags[at + 1 :]]
-    prune(plan)
-    idle = all(facts(plan, rule, name) for rule, jobs in plan.jobs.items() for name in jobs)
+    idle = is_finished(plan) and facts(plan, "track", *plan.jobs["track"])
     if idle and not flags:
         answer(plan)
         return 0
-    command = [
-        sys.executable,
-        "-P",
-        "-m",
-        "snakemake",
-        "--snakefile",
-        str(HOME / "workflow/Snakefile"),
-    ]
-    command += ["--configfile", str(config), "--directory", plan.root, *flags]
-    status = subprocess.run(command, env=os.environ | _absolute_variables(), check=False).returncode
-    if idle and not status:
+    command = [sys.executable, "-P", "-m", "snakemake", "--configfile", str(config)]
+    command += ["--snakefile", str(HOME / "workflow/Snakefile"), "--directory", plan.root, *flags]
+    with subprocess.Popen(command, env=os.environ | _absolute_variables()) as process:
+        # Ctrl-C reaches Snakemake by itself, and it then needs time to cancel its jobs.
+        signal.signal(signal.SIGINT, signal.SIG_IGN)
+        signal.signal(signal.SIGTERM, lambda *_: _interrupt(process.pid))
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
+    if idle and not process.returncode:
         answer(plan)  # Snakemake calls no handler when it has nothing to do
-    return status
+    return process.returncode
+
+
+def _interrupt(pid: int) -> None:
+    """Do what Ctrl-C would. Sent SIGTERM, Snakemake lets its running jobs finish first."""
+    import psutil
+
+    with suppress(psutil.NoSuchProcess):
+        for process in (snakemake := psutil.Process(pid), *snakemake.children(recursive=True)):
+            with suppress(psutil.NoSuchProcess):
+                process.send_signal(signal.SIGINT)
+
+
+def is_finished(plan: Plan) -> bool:
+    """Whether every job is up to date, but for logging that is tried anew on every run."""
+    prune(plan)
+    rules = [rule for rule in plan.jobs if rule != "track"]
+    return all(facts(plan, rule, name) for rule in rules for name in plan.jobs[rule])
 
 
 def _absolute_variables() -> dict[str, str]:

@@ -28,8 +28,11 @@ def reproduce(published: Path, arguments: list[str]) -> int:
     request = launch.Request.from_config(options)
     if request.folder == published.resolve():
         raise CatgridError(f"The rerun would replace {published}. Add results=ANOTHER_FOLDER.")
-    if status := launch.snakemake(request, launch.plan_for(request), flags):
+    plan = launch.plan_for(request)
+    if status := launch.snakemake(request, plan, flags):
         return status
+    if not launch.is_finished(plan):
+        raise CatgridError("The rerun is not complete, so there is nothing to compare yet.")
     after = read_json(request.folder / "experiment.json")
     changed = differences(old, _runs(request.folder))
     for part in ("data", "packages", "hardware", "config"):

@@ -1,3 +1,5 @@
+import os
+
 import pytest
 from support import ROOT, sales
 
@@ -5,6 +7,7 @@ from catgrid.errors import CatgridError
 from catgrid.launch import split_arguments
 from catgrid.planning import planner, session
 from catgrid.planning.config import available
+from catgrid.planning.markers import mark, prune
 from catgrid.planning.request import Request
 from catgrid.planning.resources import Demand
 
@@ -31,6 +34,12 @@ def plan(tmp_path, overrides="", **options):
         ("seeds=[a]", "seeds is"),
         ("device=tpu", "one of cpu, cuda"),
         ("task.level.scale=cubic", "task.level.scale"),
+        ("+tuen=3", "Did you mean 'tune'"),
+        ("+task.level.haf_life=3", "Did you mean 'half_life'"),
+        ("report.kind=foo", "one of grid"),
+        ("~models", "must be a list"),
+        ("model.cart.search.l2.low=1000", "a low below its high"),
+        ("+model.cart.search.leaves={low:1,high:2}", "leaves"),
         ("seeds=[0", "cannot be read"),
         ("encodings=[saved_embedding]", "There is no file"),
     ],
@@ -101,8 +110,6 @@ def test_a_folder_with_the_users_own_files_is_not_written_over(tmp_path):
 
 
 def test_cluster_requests_grow_with_the_data_and_on_a_retry(tmp_path):
-    from catgrid.planning.markers import mark
-
     made = plan(tmp_path, "device=cuda slurm.account=lab slurm.gpu_partition=gpu")
     demand, job = Demand(made), next(iter(made.jobs["train"]))
     asked = []
@@ -114,3 +121,21 @@ def test_cluster_requests_grow_with_the_data_and_on_a_retry(tmp_path):
     assert demand.memory("train", job, 2) == 2 * asked[1][0]
     assert demand.slurm("train") == {"slurm_account": "lab", "slurm_partition": "gpu", "gpu": 1}
     assert demand.slurm("report") == {"slurm_account": "lab"}
+
+
+def test_flags_keep_their_own_pairs_and_a_misspelled_one_is_named():
+    options, flags = split_arguments(["--set-threads", "train=1", "-n", "experiment=demo", "a=1"])
+    assert options == {"experiment": "demo", "set": "a=1"} and len(flags) == 3
+    with pytest.raises(CatgridError, match="Did you mean '--split-column'"):
+        split_arguments(["--split_column", "x"], ["--split-column"])
+
+
+def test_a_job_is_due_once_a_job_before_it_has_run_again(tmp_path):
+    made = plan(tmp_path)
+    for rule, jobs in made.jobs.items():
+        for name in jobs:
+            mark(made, rule, name, [])
+    assert not prune(made)
+    os.utime(made.marker("dataset", made.of_task("dataset", "level")), (2**32, 2**32))
+    assert prune(made) == {"train", "finish", "report", "track"}
+    assert made.marker("finish", made.of_task("finish", "forecast")).exists()

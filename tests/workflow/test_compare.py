@@ -128,3 +128,10 @@ def test_cuda_without_a_gpu_is_refused_before_any_training(fresh, small):
 def test_help_imports_no_heavy_library():
     printed = command("python", "-X", "importtime", "-m", "catgrid", "compare", "--help").stdout
     assert "--split-column" in printed and "numpy" not in printed and "snakemake" not in printed
+
+
+def test_an_earlier_model_does_not_outlive_a_comparison_that_has_none(copied, small):
+    done = command(*small, "encodings=[native]", "models=[cart]", cwd=copied, check=False)
+    assert done.returncode and "No cell could run" in done.stdout
+    words = ["catgrid", "predict", "out", "sales.csv", "--out", "p.csv"]
+    assert "has no model" in command(*words, cwd=copied, check=False).stdout

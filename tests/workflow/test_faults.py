@@ -6,6 +6,7 @@ import subprocess
 import time
 
 import pandas as pd
+import psutil
 import pytest
 from support import BIN, KEYS, command, predictions, tracked, trained
 
@@ -111,3 +112,15 @@ def test_it_carries_on_after_a_full_disk(fresh, small, finished):
         assert_undisturbed(out, finished)
     finally:
         subprocess.run(["umount", "--lazy", out], check=True)
+
+
+@pytest.mark.slow
+def test_ending_the_command_ends_its_jobs(fresh, small):
+    process = start([*small, "model.mlp.min_steps=1000000", "model.mlp.max_steps=1000000"], fresh)
+    while not (fresh / "out/work/encoders").exists():
+        assert process.poll() is None
+        time.sleep(0.1)
+    family = psutil.Process(process.pid).children(recursive=True)
+    process.terminate()
+    assert process.wait(60)
+    assert family and not [p for p in psutil.wait_procs(family, 10)[1] if p.status() != "zombie"]

@@ -53,6 +53,10 @@ class Predictor:
                         f"{path} has model format {card['format']}. Upgrade catgrid to read it."
                     )
                 pipeline = pickle.loads(archive.read("pipeline.pickle"))
+        except ModuleNotFoundError as error:
+            raise CatgridError(
+                f"The model needs the module {error.name}. Install it, or put it on PYTHONPATH."
+            ) from error
         except zipfile.BadZipFile as error:
             raise CatgridError(f"{path} is damaged. Run catgrid compare again.") from error
         return cls(pipeline, card["schema"], card["classes"])

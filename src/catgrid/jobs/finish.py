@@ -66,7 +66,8 @@ def _winner(grid: Grid, found: TaskResults, folder: Path) -> Iterator[Path]:
         Predictor(refitted, about.schema, about.classes).save(path)
         card = {"target": about.target, "encoding": encoding, "model": model}
         export(path, grid.plan.folder / "model", card)
-        yield grid.plan.folder / "model" / "data" / path.name
+        model_folder = grid.plan.folder / "model"
+        yield from (model_folder / "MLmodel", model_folder / "data" / path.name)
 
 
 def _refit(grid: Grid, run: dict, tested: Pipeline, columns: list[str]) -> Pipeline:

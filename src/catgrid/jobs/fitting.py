@@ -2,6 +2,7 @@
 
 import pickle
 from dataclasses import replace
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +10,7 @@ from catgrid.experiment import metrics, tuning
 from catgrid.experiment import run as runner
 from catgrid.experiment.build import is_joint
 from catgrid.experiment.pipeline import Encoded, Pipeline
+from catgrid.experiment.task import Task
 from catgrid.files import atomic, digest, locked
 from catgrid.jobs.grid import Grid, Run
 from catgrid.jobs.isolation import isolated
@@ -17,6 +19,12 @@ from catgrid.jobs.isolation import isolated
 def _store(path: Path, content: bytes) -> None:
     with atomic(path) as scratch:
         scratch.write_bytes(content)
+
+
+@lru_cache(maxsize=1)
+def _stages(task: Task, fold: str, seed: int) -> runner.Stages:
+    """Prepared before forking, once for the consecutive runs that share a fold and seed."""
+    return runner.stages(task, next(f for f in task.folds if f.name == fold), seed)
 
 
 def shared_encoding(
@@ -42,14 +50,13 @@ def shared_encoding(
 
 def _search(grid: Grid, run: Run) -> list[dict[str, Any]]:
     task, seed = grid.task, grid.plan.config["seeds"][0]
-    base = run.config | {"seed": seed}
+    base, (stage, _) = run.config | {"seed": seed}, _stages(task, run.fold.name, seed)
 
     def objective(params: dict[str, Any]) -> float:
         config = tuning.with_params(base, params)
         shared = None if is_joint(config) else shared_encoding(grid, run, config)
 
         def attempt() -> float:
-            stage, _ = runner.stages(task, run.fold, seed)
             _, val, _ = runner.validate(
                 config, task, run.fold, stage, shared[0] if shared else None
             )
@@ -75,9 +82,9 @@ def train(grid: Grid, run: Run) -> dict[str, Any]:
         config = tuning.with_params(config, min(trials, key=lambda t: t["error"])["params"])
         fields = {"config": config, "trials": trials if first_seed else []}
     shared = shared_encoding(grid, run, config)
+    both = _stages(grid.task, run.fold.name, config["seed"])
 
     def execute() -> dict[str, Any]:
-        both = runner.stages(grid.task, run.fold, config["seed"])
         found, pipeline = runner.execute(config, grid.task, run.fold, both, shared)
         if first_seed and run.fold is grid.task.folds[-1]:
             _store(_model_path(grid, run), pipeline)

@@ -1,11 +1,12 @@
 """The last jobs: the report, and the tracking store."""
 
 import os
+import shutil
 from pathlib import Path
 
 from catgrid.errors import CatgridError
 from catgrid.experiment.record import find
-from catgrid.files import write_json
+from catgrid.files import read_json, write_json
 from catgrid.jobs.collect import collect
 from catgrid.jobs.isolation import isolated
 from catgrid.planning.markers import facts, mark
@@ -16,8 +17,11 @@ MANIFEST_FORMAT = 1
 
 
 def report(plan: Plan, name: str) -> None:
-    from catgrid.report.render import render
+    from catgrid.report.render import MANIFEST, render
 
+    finished = [facts(plan, "finish", job).get("files", ()) for job in plan.jobs["finish"]]
+    if not any(file.endswith("predictor.zip") for files in finished for file in files):
+        _remove_model(plan.folder / "model")
     results = collect(plan)
     message = render(results)
     manifest = {"format": MANIFEST_FORMAT, "experiment": plan.experiment, "command": plan.command}
@@ -27,13 +31,16 @@ def report(plan: Plan, name: str) -> None:
         "config": _portable(plan.config),
     }
     write_json(plan.folder / "experiment.json", manifest)
-    made = [plan.folder / file for file in (*OUTPUTS, "experiment.json")]
+    listed = read_json(plan.folder / MANIFEST)["files"]
+    made = [plan.folder / file for file in (*OUTPUTS, "experiment.json", *listed)]
     failed = any(record.status == "failed" for record in results.records)
-    message += f"\n\nReport: {plan.folder / 'report.html'}\nTables: {plan.folder / 'comparison.md'}"
-    finished = [facts(plan, "finish", job).get("files", ()) for job in plan.jobs["finish"]]
-    if any(file.endswith("predictor.zip") for files in finished for file in files):
-        message += f"\nModel: {plan.folder / 'model'} (use it with catgrid predict)"
     mark(plan, "report", name, made, message=message, again=failed)
+
+
+def _remove_model(folder: Path) -> None:
+    """An earlier comparison's model must not pass for this one's."""
+    if (folder / "data" / "predictor.zip").exists():
+        shutil.rmtree(folder)
 
 
 def _portable(value: object) -> object:

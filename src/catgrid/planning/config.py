@@ -12,7 +12,7 @@ from omegaconf.errors import OmegaConfBaseException
 from yaml import YAMLError
 
 from catgrid.errors import CatgridError, nearest
-from catgrid.planning.request import HOME, Request
+from catgrid.planning.request import Request
 
 GROUPS = ("source", "task", "encoding", "model")
 NAME = re.compile(r"[A-Za-z0-9_][A-Za-z0-9_-]*")
@@ -28,7 +28,8 @@ def available(request: Request, group: str) -> dict[str, Path]:
 def _mentioned(request: Request) -> list[tuple[str, str]]:
     """The groups' files that the request can reach by name. Composing all would take seconds."""
     files = {(g, n): p for g in (*GROUPS, "experiment") for n, p in available(request, g).items()}
-    texts = [request.set, request.experiment, (HOME / "conf/catgrid.yaml").read_text()]
+    roots = (root for folder in request.conf_folders for root in folder.glob("catgrid.yaml"))
+    texts = [request.set, request.experiment, next(roots).read_text(encoding="utf-8")]
     reached = []
     while texts:
         words = set(NAME.findall(re.sub(r"(?m)^\s*#.*", "", texts.pop())))
@@ -79,7 +80,7 @@ def resolve(request: Request) -> dict[str, Any]:
     except (HydraException, OmegaConfBaseException, YAMLError, UnicodeError) as error:
         raise CatgridError(_explain(request, error)) from error
     for group in GROUPS:
-        names, entries = config[f"{group}s"], config.get(group, {})
+        names, entries = config.get(f"{group}s"), config.get(group, {})
         if not isinstance(names, list) or not (names or group == "source"):
             raise CatgridError(f"{group}s is {names!r}, but must be a list such as {group}s=[a,b].")
         for name in names:

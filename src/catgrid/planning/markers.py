@@ -29,18 +29,24 @@ def facts(plan: Plan, rule: str, name: str) -> dict[str, Any]:
         return {}
 
 
-def prune(plan: Plan) -> set[str]:
-    """Remove the markers of jobs whose files have since changed or gone, or that ask to rerun.
+def _is_current(plan: Plan, rule: str, name: str) -> bool:
+    noted, own = facts(plan, rule, name), _state(plan.marker(rule, name))
+    if not noted or not own or noted.get("again"):
+        return False
+    needs = (_state(plan.marker(*need)) for need in plan.jobs[rule][name]["needs"])
+    intact = (_state(Path(plan.root, file)) == state for file, state in noted["files"].items())
+    return all(need and need[1] <= own[1] for need in needs) and all(intact)
 
-    Returns the rules of those jobs.
+
+def prune(plan: Plan) -> set[str]:
+    """Remove the markers of jobs that are due again, and return those jobs' rules.
+
+    That is when a job's files have changed or gone, or a job before it is due or has run since.
     """
     rules = set()
     for rule, jobs in plan.jobs.items():
-        for name in (name for name in jobs if plan.marker(rule, name).exists()):
-            noted = facts(plan, rule, name)
-            files = noted.get("files", {}).items()
-            intact = all(_state(Path(plan.root, file)) == state for file, state in files)
-            if not noted or not intact or noted.get("again"):
+        for name in jobs:
+            if plan.marker(rule, name).exists() and not _is_current(plan, rule, name):
                 plan.marker(rule, name).unlink(missing_ok=True)
                 rules.add(rule)
     return rules

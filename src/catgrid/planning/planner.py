@@ -14,7 +14,7 @@ from catgrid.planning.code import code_hash, grid_code, targets
 from catgrid.planning.config import resolve
 from catgrid.planning.plan import Job, Plan, without_search
 from catgrid.planning.request import Request
-from catgrid.planning.validate import MOST_RUNS, validate
+from catgrid.planning.validate import MOST_RUNS, check_entries, check_settings
 
 RULES = ("generate", "download", "tidy", "panel", "dataset", "train", "finish", "report", "track")
 Need = tuple[str, str]
@@ -25,7 +25,10 @@ def make_plan(request: Request) -> Plan:
         raise CatgridError(f"Snakemake cannot use a path with braces: {request.folder}.")
     config = resolve(request)
     if request.table:
-        config["task"]["table"]["table"] = request.table
+        if config["tasks"] != ["table"] or "table" in config["task"]["table"]:
+            raise CatgridError("catgrid compare has one task, whose table is set by its flags.")
+        config["task"]["table"]["table"] = dict(request.table)
+    check_settings(config)
     _hash_files(config, request)
     planner = _Planner(config, request)
     plan = Plan(
@@ -43,7 +46,7 @@ def make_plan(request: Request) -> Plan:
     # Checking a changed model imports its library, which a repeated request can do without.
     passed = plan.work / "plans" / f"{digest(config, planner.code)}.valid"
     if not passed.exists():
-        validate(request, config)
+        check_entries(request, config)
     planner.lay_out()
     if passed.parent.exists():
         passed.touch()
@@ -57,7 +60,9 @@ def _hash_files(config: dict[str, Any], request: Request) -> None:
     for entry in tables + saved:
         base = request.address if entry in tables and request.address else ""
         path = request.path(str(Path(base, str(entry["path"]))))
-        if entry["path"] is None or not path.is_file():
+        if entry["path"] is None:
+            raise CatgridError("There is no file to read: set encoding.saved_embedding.path.")
+        if not path.is_file():
             hint = " Give its folder as mirror=." if entry in tables and not request.table else ""
             raise CatgridError(f"There is no file {entry['path']}.{hint}")
         entry |= {"path": str(path), "sha256": sha256(path)}

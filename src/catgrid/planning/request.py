@@ -26,7 +26,7 @@ class Request:
     # the table's options, which are users' text and so bypass Hydra, and the command as typed.
     cwd: str = "."
     table: dict[str, Any] = field(default_factory=dict)
-    command: str | None = None
+    command: list[str] = field(default_factory=list)
 
     @classmethod
     def from_config(cls, config: dict[str, Any]) -> Self:
@@ -37,7 +37,7 @@ class Request:
                     f"{name} is not an option. {nearest(name, names[:5])} "
                     f"Hydra overrides go inside set, as in set='{name}=...'."
                 )
-            if name != "table" and not isinstance(value, str | None):
+            if name not in ("table", "command") and not isinstance(value, str | None):
                 raise CatgridError(
                     f"Snakemake read {name} as {value!r}, not as text. "
                     f"""Quote it twice, as in {name}="'...'"."""
@@ -81,5 +81,7 @@ class Request:
     def reproduce(self) -> str:
         """The command that gives these results. It names no folder or address of this machine."""
         words = ["catgrid", "run", f"experiment={self.experiment}"]
-        words += ["mirror=MIRROR"] * bool(self.mirror) + self.overrides
-        return self.command or shlex.join(words)
+        words += ["mirror=MIRROR"] * bool(self.mirror)
+        return shlex.join(
+            (self.command or words) + ["conf=CONF"] * bool(self.conf) + self.overrides
+        )

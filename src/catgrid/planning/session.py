@@ -90,8 +90,12 @@ def _sweep(plan: Plan) -> None:
 
 
 def answer(plan: Plan) -> None:
-    for rule in ("report", "track"):
-        print(facts(plan, rule, *plan.jobs[rule]).get("message", ""), flush=True)
+    """Print the findings, and where the files are."""
+    report, track = (facts(plan, rule, *plan.jobs[rule]) for rule in ("report", "track"))
+    places = {"Report": "report.html", "Tables": "comparison.md", "Model": "model"}
+    paths = {label: plan.folder / name for label, name in places.items() if report}
+    lines = [f"{label}: {path}" for label, path in paths.items() if path.exists()]
+    print(report.get("message", ""), "", *lines, track.get("message", ""), sep="\n", flush=True)
 
 
 def salvage(plan: Plan, on_cluster: bool) -> None:
