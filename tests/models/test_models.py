@@ -12,7 +12,7 @@ from catgrid.design import Coded, Design, Target
 from catgrid.encodings.unsupervised import OneHot
 from catgrid.errors import CatgridError, Unsupported
 from catgrid.experiment.build import build_model
-from catgrid.models.base import CommonLevels
+from catgrid.models.booster import CommonLevels
 from catgrid.models.estimator import Estimator
 from catgrid.models.inputs import Scaler
 from catgrid.models.mlp import MLP

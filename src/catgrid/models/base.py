@@ -70,34 +70,6 @@ class Constant(Model):
         return np.broadcast_to(self.mean, (len(X), *np.shape(self.mean))).copy()
 
 
-class CommonLevels:
-    """Keeps the one-hot columns of levels with `min_rows` or more, and at most `most` in all.
-
-    A boosting library pays for every column at every node, and a rarer level makes no useful leaf.
-    """
-
-    def __init__(self, X: Design, min_rows: int, most: int) -> None:
-        counts = {
-            i: np.bincount(column.codes, minlength=column.n_levels + 1)[1:]
-            for i, column in enumerate(X.coded)
-            if column.kind == "one_hot"
-        }
-        pooled = np.concatenate([np.zeros(0, int), *counts.values()])
-        commonest = np.argsort(-pooled, kind="stable")[:most]
-        kept = np.zeros(len(pooled), bool)
-        kept[commonest] = pooled[commonest] >= min_rows
-        parts = np.split(kept, np.cumsum([len(count) for count in counts.values()]))
-        self.kept = {i: np.flatnonzero(part) + 1 for i, part in zip(counts, parts, strict=False)}
-
-    def __call__(self, X: Design) -> Design:
-        coded = list(X.coded)
-        for i, kept in self.kept.items():
-            renumbered = np.zeros(coded[i].n_levels + 1, np.int32)
-            renumbered[kept] = np.arange(1, len(kept) + 1)
-            coded[i] = replace(coded[i], codes=renumbered[coded[i].codes], n_levels=len(kept))
-        return replace(X, coded=tuple(column for column in coded if column.width))
-
-
 class NothingVaries(Exception):
     """The target, or every input that the model would use, is the same in all training rows."""
 

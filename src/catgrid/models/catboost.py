@@ -1,36 +1,25 @@
 """Boosted oblivious trees, by CatBoost."""
 
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import Any
 
 import catboost
 import numpy as np
 import pandas as pd
 
 from catgrid.design import Design, Target
-from catgrid.models.base import CommonLevels, Model, Watch, check_varies
+from catgrid.models.base import Watch
+from catgrid.models.booster import Booster
 
 
 @dataclass(kw_only=True)
-class CatBoost(Model):
-    """Uses its own category handling under the `native` encoding only."""
-
-    n_trees: int = 500
-    depth: int = 6
+class CatBoost(Booster):
     learning_rate: float = 0.15
-    max_bins: int = 255
     l2: float = 3.0
     colsample: float = 0.5
-    patience: int | None = 30
-    min_level_rows: int = 5
-    max_levels: int = 2000
-
-    handles_categories: ClassVar[bool] = True
 
     def fit(self, X: Design, target: Target, watch: Watch | None = None) -> None:
-        self.n_classes = target.n_classes
-        self.common = CommonLevels(X, self.min_level_rows, self.max_levels)
-        check_varies(self.common(X), target)
+        self._prepare(X, target)
         self.booster = catboost.CatBoost(self._parameters())
         self.booster.fit(
             self._pool(X, target),

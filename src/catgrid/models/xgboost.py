@@ -1,35 +1,26 @@
 """Boosted CART, by XGBoost."""
 
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 import xgboost
 
 from catgrid.design import Design, Target
-from catgrid.models.base import CommonLevels, Model, Watch, check_varies
+from catgrid.models.base import Watch
+from catgrid.models.booster import Booster
 
 
 @dataclass(kw_only=True)
-class XGBoost(Model):
-    n_trees: int = 500
-    depth: int = 6
+class XGBoost(Booster):
     learning_rate: float = 0.1
-    max_bins: int = 255
     min_leaf: float = 3
     l2: float = 10.0
     subsample: float = 1.0
     colsample: float = 0.3
-    patience: int | None = 30
-    min_level_rows: int = 5
-    max_levels: int = 2000
-
-    handles_categories: ClassVar[bool] = True
 
     def fit(self, X: Design, target: Target, watch: Watch | None = None) -> None:
-        self.n_classes = target.n_classes
-        self.common = CommonLevels(X, self.min_level_rows, self.max_levels)
-        check_varies(self.common(X), target)
+        self._prepare(X, target)
         train = self._matrix(xgboost.QuantileDMatrix, X, target, max_bin=self.max_bins)
         watched = [(self._matrix(xgboost.DMatrix, *watch), "val")] if watch else []
         log: dict[str, Any] = {}

@@ -1,0 +1,56 @@
+"""What the boosting libraries have in common."""
+
+from dataclasses import dataclass, replace
+from typing import ClassVar
+
+import numpy as np
+
+from catgrid.design import Design, Target
+from catgrid.models.base import Model, check_varies
+
+
+class CommonLevels:
+    """Keeps the one-hot columns of levels with `min_rows` or more, and at most `most` in all.
+
+    A boosting library pays for every column at every node, and a rarer level makes no useful leaf.
+    """
+
+    def __init__(self, X: Design, min_rows: int, most: int) -> None:
+        counts = {
+            i: np.bincount(column.codes, minlength=column.n_levels + 1)[1:]
+            for i, column in enumerate(X.coded)
+            if column.kind == "one_hot"
+        }
+        pooled = np.concatenate([np.zeros(0, int), *counts.values()])
+        commonest = np.argsort(-pooled, kind="stable")[:most]
+        kept = np.zeros(len(pooled), bool)
+        kept[commonest] = pooled[commonest] >= min_rows
+        parts = np.split(kept, np.cumsum([len(count) for count in counts.values()]))
+        self.kept = {i: np.flatnonzero(part) + 1 for i, part in zip(counts, parts, strict=False)}
+
+    def __call__(self, X: Design) -> Design:
+        coded = list(X.coded)
+        for i, kept in self.kept.items():
+            renumbered = np.zeros(coded[i].n_levels + 1, np.int32)
+            renumbered[kept] = np.arange(1, len(kept) + 1)
+            coded[i] = replace(coded[i], codes=renumbered[coded[i].codes], n_levels=len(kept))
+        return replace(X, coded=tuple(column for column in coded if column.width))
+
+
+@dataclass(kw_only=True)
+class Booster(Model):
+    """Uses the library's own category handling under the `native` encoding only."""
+
+    n_trees: int = 500
+    depth: int = 6
+    max_bins: int = 255
+    patience: int | None = 30
+    min_level_rows: int = 5
+    max_levels: int = 2000
+
+    handles_categories: ClassVar[bool] = True
+
+    def _prepare(self, X: Design, target: Target) -> None:
+        self.n_classes = target.n_classes
+        self.common = CommonLevels(X, self.min_level_rows, self.max_levels)
+        check_varies(self.common(X), target)
