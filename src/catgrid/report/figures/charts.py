@@ -118,7 +118,8 @@ def _plot(axes: Axes, series: Series) -> None:
     look = _look(series)
     if series.style == "bars":
         axes.hlines(series.y, 0, series.x, color=look["color"], linewidth=2)
-        axes.update_datalim([(1.4 * np.max(series.x), 0)])  # room for the longest bar's label
+        ends = np.append(series.x, 0)
+        axes.update_datalim([(ends.max() + 0.4 * np.ptp(ends), 0)])  # room for the labels
     axes.plot(series.x, series.y, **look)
 
 

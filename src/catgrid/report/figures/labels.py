@@ -22,11 +22,23 @@ def _hits(boxes: np.ndarray, others: np.ndarray) -> np.ndarray:
 
 def place(
     anchors: np.ndarray, sizes: np.ndarray, taken: np.ndarray, bounds: np.ndarray
-) -> Iterator[tuple[int, np.ndarray]]:
+) -> list[tuple[int, np.ndarray]]:
     """Each label's number and box (left, bottom, right, top), unless there is no room for it."""
+    order = list(range(len(anchors)))
+    first = dict(_in_turn(order, anchors, sizes, taken, bounds))
+    if len(first) < len(order):  # give those that were crowded out the first choice
+        order.sort(key=first.__contains__)
+        first = max(first, dict(_in_turn(order, anchors, sizes, taken, bounds)), key=len)
+    return list(first.items())
+
+
+def _in_turn(
+    order: list[int], anchors: np.ndarray, sizes: np.ndarray, taken: np.ndarray, bounds: np.ndarray
+) -> Iterator[tuple[int, np.ndarray]]:
     directions = np.column_stack([np.cos(ANGLES), np.sin(ANGLES)])
     placed = np.empty((0, 4))
-    for number, (anchor, size) in enumerate(zip(anchors, sizes, strict=True)):
+    for number in order:
+        anchor, size = anchors[number], sizes[number]
         clear = np.sign(directions.round(3)) * size / 2
         centres = np.vstack([anchor + directions * distance + clear for distance in DISTANCES])
         boxes = np.hstack([centres - size / 2, centres + size / 2])

@@ -59,7 +59,7 @@ def _chart(scores: Scores, kind: str, rows: pd.DataFrame) -> Chart:
     x = Axis(f"Rise in {scores.metric.name}", scores.metric.tick)
     y = Axis("", names=list(rows["name"]))
     values = [
-        (value, float(k), scores.metric.gap(value).removesuffix(" points"))
+        (max(value, 0), float(k), scores.metric.gap(value).removesuffix(" points"))
         for k, value in enumerate(rows["increase"])
     ]
     return Chart(f"importance_by_{kind}", f"Importance by {kind}", x, y, series, values)
