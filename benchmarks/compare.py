@@ -1,6 +1,6 @@
 """Time `catgrid compare` beside practitioner.py: python benchmarks/compare.py MIRROR
 
-It needs fastai, and about 10 minutes on an idle machine.
+It needs fastai, and about 7 minutes.
 """
 
 import sys
@@ -44,25 +44,21 @@ def level_table(mirror, scratch):
 
 
 def commands(path, scratch):
-    times, errors = {}, {}
-    for cores in (1, 2):
-        script = [sys.executable, practitioner.__file__, path, scratch / "script.csv"]
-        times["script", cores] = timed(script, threads=cores)
-        errors["script"] = pd.read_csv(scratch / "script.csv")
-        for name, grid in GRIDS.items():
-            out = scratch / f"{name} {cores}"
-            words = ["compare", path, "--target", "log_price", "--split-column", "part"]
-            words += ["--out", out, "--cores", cores, ENCODINGS, *grid]
-            times[name, cores] = timed([*CATGRID, *words])
-            errors[name] = pd.read_csv(out / "comparison.csv").replace({"model": STANDS_FOR})
+    script = [sys.executable, practitioner.__file__, path, scratch / "script.csv"]
+    seconds = {"script": timed(script, threads=1)[1]}
+    errors = {"script": pd.read_csv(scratch / "script.csv")}
+    for name, grid in GRIDS.items():
+        words = ["compare", path, "--target", "log_price", "--split-column", "part"]
+        words += ["--out", scratch / name, "--cores", 1, ENCODINGS, *grid]
+        seconds[name] = timed([*CATGRID, *words])[1]
+        errors[name] = pd.read_csv(scratch / name / "comparison.csv").replace({"model": STANDS_FOR})
     rows = [
-        [name, cores, f"{wall:.1f}", f"{cpu:.1f}", f"{times['script', cores][0] / wall:.1f}x"]
-        for (name, cores), (wall, cpu) in times.items()
+        [name, f"{cpu:.1f}", f"{seconds['script'] / cpu:.1f}x"] for name, cpu in seconds.items()
     ]
     rmse = pd.DataFrame({k: v.set_index(["encoding", "model"])["rmse"] for k, v in errors.items()})
     cells = [[" × ".join(c), *map("{:.4f}".format, row)] for c, row in rmse.dropna().iterrows()]
     return (
-        table(["Contender", "Cores", "Elapsed s", "CPU s", "Sooner than the script"], rows),
+        table(["Contender", "CPU s", "Faster than the script"], rows),
         table(["Test RMSE of log price", *rmse], cells),
     )
 
@@ -73,7 +69,7 @@ def networks(frame):
     test, y = (frame["part"] == "test").to_numpy(), frame["log_price"].to_numpy()
     z, X = (y - y[~test].mean()) / y[~test].std(), frame.drop(columns=["part", "log_price"])
     numeric = [name for name in X if name not in practitioner.CATEGORIES]
-    X = X.fillna(X.loc[~test, numeric].median())
+    X = practitioner.standardised(X, X[~test])
     dense = pd.get_dummies(X, dtype=np.float32)
 
     def ours(encoder):
@@ -85,7 +81,7 @@ def networks(frame):
         return network.predict(encoder.design(X[test]))
 
     def theirs(inputs, categories):
-        learn = practitioner.learner(inputs[~test], z[~test], categories)
+        learn = practitioner.learner(inputs[~test], z[~test], categories, not categories)
         return practitioner.network_predictions(learn, inputs[test])
 
     def measure(action, *arguments):
@@ -120,7 +116,7 @@ def main(mirror):
         f"Three encodings by four models on the `level` table: {len(frame):,} rows and "
         f"{frame.shape[1] - 2} columns. catgrid's time includes start-up, reading the CSV file, "
         "MLflow, the report, importances and the saved model; the script does none of the last "
-        "four. Numba's cache is warm. Each command is timed once.",
+        "four. Numba's cache is warm. Each command is timed once, on one core.",
         times,
         "With the own grower, `cart_boosted` stands for XGBoost and `oblivious_boosted` for "
         "CatBoost. The script's embeddings have fastai's default widths.",

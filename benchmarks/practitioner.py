@@ -14,7 +14,6 @@ import yaml
 from catboost import CatBoostRegressor
 from fastai.tabular.all import (
     Categorify,
-    FillMissing,
     Normalize,
     RegressionBlock,
     TabularPandas,
@@ -35,18 +34,27 @@ XGB, CAT, MLP, CART = (
 )
 
 
-def learner(train, y, categories):
+def standardised(frame, train):
+    """The numbers with medians for missing values, on the training rows' scale."""
+    numbers = train.drop(columns=CATEGORIES)
+    scaled = (frame[list(numbers)].fillna(numbers.median()) - numbers.mean()) / numbers.std()
+    return frame.assign(**scaled.fillna(0))
+
+
+def learner(train, y, categories, one_hot=False):
+    """Normalising a rare level's indicator divides by almost zero, so one-hot goes without."""
     set_seed(0)
     numbers = [name for name in train if name not in categories]
     table = TabularPandas(
         train.assign(y=y),
-        [Categorify, FillMissing, Normalize],
+        [] if one_hot else [Categorify, Normalize],
         categories,
         numbers,
         "y",
         RegressionBlock(),
     )
-    learn = tabular_learner(table.dataloaders(bs=MLP["batch_size"]), layers=MLP["hidden"])
+    loaders = table.dataloaders(bs=MLP["batch_size"])
+    learn = tabular_learner(loaders, layers=MLP["hidden"], config={"bn_cont": not one_hot})
     with learn.no_bar(), learn.no_logging():
         learn.fit_one_cycle(MLP["epochs"], MLP["learning_rate"])
     return learn
@@ -106,8 +114,7 @@ def boosters(X, y, X_new, y_val, trees):
 
 
 def stage(train, y, new, y_val, trees):
-    medians = train.drop(columns=CATEGORIES).median()
-    train, new = train.fillna(medians), new.fillna(medians)
+    train, new = standardised(train, train), standardised(new, train)
     for name, (X, X_new), learn in encodings(train, y, new):
         predicted = boosters(X, y, X_new, y_val, trees.setdefault(name, {}))
         tree = DecisionTreeRegressor(max_depth=CART["depth"], min_samples_leaf=CART["min_leaf"])
@@ -115,7 +122,8 @@ def stage(train, y, new, y_val, trees):
         if learn is None:
             dense = [pd.DataFrame(m.toarray() if sparse.issparse(m) else m) for m in (X, X_new)]
             dense = [frame.add_prefix("x") for frame in dense]
-            predicted["mlp"] = network_predictions(learner(dense[0], y, []), dense[1])
+            network = learner(dense[0], y, [], one_hot=name == "one_hot")
+            predicted["mlp"] = network_predictions(network, dense[1])
         else:
             predicted["mlp"] = network_predictions(learn, new)
         yield from (((name, model), values) for model, values in predicted.items())

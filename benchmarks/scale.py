@@ -61,15 +61,16 @@ def commands(frame, folder):
         frame = frame.assign(part=np.where(np.arange(len(frame)) % 5, "train", "test"))
         split = ["--split-column", "part"]
     frame.to_csv(path, index=False)
-    compare, _ = timed([*CATGRID, "compare", path, "--target", "y", "--out", out, *split])
+    elapsed, compare = timed([*CATGRID, "compare", path, "--target", "y", "--out", out, *split])
     largest = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1000
-    predict, _ = timed([*CATGRID, "predict", out, path, "--out", folder / "predictions.csv"])
+    _, predict = timed([*CATGRID, "predict", out, path, "--out", folder / "predictions.csv"])
     model = Predictor.load(out / "model/data/predictor.zip")
     python = min(seconds(model.predict, frame) for _ in range(2))
     cells = pd.read_csv(out / "comparison.csv").query("encoding != 'all' and fit_s + encode_s > 0")
     cost = cells.assign(s=cells["encode_s"] + cells["fit_s"]).pivot_table("s", "model", "encoding")
     times = [
         f"{len(frame):,}",
+        f"{elapsed:.0f}" if not split else "–",
         f"{compare:.0f}",
         f"{largest:.0f}",
         f"{predict:.1f}",
@@ -93,8 +94,18 @@ def main():
         "Small and large tables (synthetic)",
         "Generated regression tables with eight numbers and four categories, the largest with a "
         "level per ten rows. `compare` runs the default grid on two cores, with five folds; at a "
-        "million rows it runs one fold of the same size. Commands are in elapsed seconds.",
-        table(["Rows", "compare", "Largest process, MB", "predict", "predict in Python"], times),
+        "million rows it runs one fold of the same size. Times are CPU seconds unless marked.",
+        table(
+            [
+                "Rows",
+                "compare, elapsed",
+                "compare",
+                "Largest process, MB",
+                "predict",
+                "predict in Python",
+            ],
+            times,
+        ),
         "## Encoding and fitting, in CPU seconds",
         table(["Rows", "Model", *encodings], costs),
         "## Encoders beside scikit-learn's",
