@@ -1,5 +1,6 @@
 """The manual's commands and code run, and its links lead somewhere."""
 
+import json
 import re
 import shlex
 import shutil
@@ -69,8 +70,6 @@ def test_the_yaml_examples_are_the_shipped_files():
 
 
 def test_published_results_come_from_the_shipped_config(tmp_path):
-    import json
-
     published = json.loads((ROOT / "results/published/study/experiment.json").read_text())
     plan = launch.plan_for(Request("study", results=str(tmp_path)))
     assert published["config"] == plan.config

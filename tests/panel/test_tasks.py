@@ -114,8 +114,8 @@ def test_prices_and_states_alone_make_a_dataset(demo, edited, tmp_path):
     others = set(demo[1]) - {"demo_sale_price", "demo_states"}
     bare = edited(demo, **dict.fromkeys(others))
     data = forecast(*bare)
-    assert set(data.about.sources) == set(data.features)
-    assert set(data.about.sources.values()) == {
+    assert "fred" in data.about.sources.values()  # so that a task may drop what is absent
+    assert {data.about.sources[name] for name in data.features} == {
         "geography",
         "neighbours",
         "price_history",

@@ -23,9 +23,9 @@ def predictor_file(tmp_path_factory):
     folder = tmp_path_factory.mktemp("predictor")
     TABLE.to_csv(folder / "table.csv", index=False)
     data = prepare(folder / "table.csv", "y")
-    outcome, encoder, model = Classes(data.rows, 2), OneHot(numeric=["size"]), XGBoost()
+    outcome, encoder, model = Classes(data.rows, 2), OneHot(numeric=["size"]), XGBoost(rounds=20)
     target = Target(outcome.forward(data.rows)[0], 2)
-    model.fit(encoder.fit_design(data.features, target), target, rounds=20)
+    model.fit(encoder.fit_design(data.features, target), target)
     pipeline = Pipeline(encoder, model, outcome, encoder.for_refit())
     Predictor(pipeline, data.about.schema, data.about.classes).save(folder / "predictor.zip")
     return folder / "predictor.zip"
