@@ -14,7 +14,7 @@ import practitioner
 import torch
 from timing import CATGRID, publish, table, timed
 
-from catgrid.dataset import Dataset
+from catgrid.core.dataset import Dataset
 from catgrid.design import Target
 from catgrid.encodings.embedding import Embedding
 from catgrid.encodings.unsupervised import OneHot

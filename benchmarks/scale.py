@@ -14,7 +14,7 @@ from sklearn import preprocessing
 from timing import CATGRID, publish, table, timed
 
 from catgrid.encodings import statistics, unsupervised
-from catgrid.experiment.predictor import Predictor
+from catgrid.store.predictor import Predictor
 
 SIZES = {1_000: 100, 30_000: 3_000, 1_000_000: 100_000}  # rows, and levels of the largest category
 LARGE = 1_000_000

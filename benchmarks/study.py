@@ -10,7 +10,7 @@ from pathlib import Path
 
 from timing import CATGRID, publish, table, timed
 
-from catgrid.experiment.record import Record
+from catgrid.engine.record import Record
 
 PARTS = ("val_s", "encode_s", "fit_s", "predict_s")
 

@@ -7,7 +7,7 @@ import sys
 import time
 from pathlib import Path
 
-from catgrid.files import write_text
+from catgrid.core.files import write_text
 from catgrid.planning.provenance import hardware
 
 PUBLISHED = Path(__file__).parents[1] / "results" / "published" / "benchmarks"

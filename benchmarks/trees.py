@@ -17,7 +17,7 @@ from tree_contenders import GROWER, LIBRARIES, error
 from tree_report import markdown
 from tree_tables import Table, synthetic, tables
 
-from catgrid.files import write_text
+from catgrid.core.files import write_text
 from catgrid.trees.estimators import warm_up
 
 PUBLISHED = Path(__file__).parents[1] / "results" / "published" / "benchmarks"

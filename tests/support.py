@@ -8,9 +8,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from catgrid.dataset import About, Dataset
-from catgrid.experiment import run as runner
-from catgrid.experiment.task import Task
+from catgrid.core.dataset import About, Dataset
+from catgrid.engine import run as runner
+from catgrid.engine.task import Task
 from catgrid.planning.config import resolve
 from catgrid.planning.plan import without_search
 from catgrid.planning.request import Request

@@ -1,7 +1,7 @@
 # GDP in current dollars, since the base year of real GDP changes between releases.
 # `late` lists years that came out after the usual lag, with the extra months.
 credit: U.S. Bureau of Economic Analysis, GDP by county (CAGDP1).
-reader: catgrid.sources.bea.read
+reader: catgrid.counties.sources.bea.read
 options:
   table: CAGDP1
   lines:

@@ -1,7 +1,7 @@
 # Personal income per person, and the population of the same areas.
 # `late` lists years that came out after the usual lag, with the extra months.
 credit: U.S. Bureau of Economic Analysis, personal income by county (CAINC1).
-reader: catgrid.sources.bea.read
+reader: catgrid.counties.sources.bea.read
 options:
   table: CAINC1
   lines:

@@ -1,6 +1,6 @@
 # Which counties share a border.
 credit: U.S. Census Bureau, county adjacency file.
-reader: catgrid.sources.geography.adjacency
+reader: catgrid.counties.sources.geography.adjacency
 files:
 - name: county_adjacency.txt
   url: https://www2.census.gov/geo/docs/reference/county_adjacency.txt

@@ -1,6 +1,6 @@
 # Establishments and employees; 14 MB a year. An export from data.census.gov is read too.
 credit: U.S. Census Bureau, County Business Patterns.
-reader: catgrid.sources.census.business_patterns
+reader: catgrid.counties.sources.census.business_patterns
 lag: 18
 expires: 24
 files:

@@ -1,6 +1,6 @@
 # Each county's centre of population.
 credit: U.S. Census Bureau, 2020 centers of population.
-reader: catgrid.sources.geography.centroids
+reader: catgrid.counties.sources.geography.centroids
 files:
 - name: CenPop2020_Mean_CO.txt
   url: https://www2.census.gov/geo/docs/reference/cenpop2020/county/CenPop2020_Mean_CO.txt

@@ -1,6 +1,6 @@
 # Population and its components of change. Only the first file has a full year for 2020.
 credit: U.S. Census Bureau, Population Estimates Program.
-reader: catgrid.sources.census.population
+reader: catgrid.counties.sources.census.population
 lag: 3
 expires: 24
 files:

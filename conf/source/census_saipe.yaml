@@ -1,7 +1,7 @@
 # Poverty and median household income.
 # `late` lists years that came out after the usual lag, with the extra months.
 credit: U.S. Census Bureau, Small Area Income and Poverty Estimates.
-reader: catgrid.sources.census.saipe
+reader: catgrid.counties.sources.census.saipe
 lag: 12
 expires: 24
 late:

@@ -1,6 +1,6 @@
 # Each state's division and region.
 credit: U.S. Census Bureau, region and division codes.
-reader: catgrid.sources.geography.states
+reader: catgrid.counties.sources.geography.states
 files:
 - name: state-geocodes-v2011.xls
   url: https://www2.census.gov/programs-surveys/popest/geographies/2011/state-geocodes-v2011.xls

@@ -1,6 +1,6 @@
 # Consumer price index.
 credit: U.S. Bureau of Labor Statistics, series CPIAUCSL, from FRED, Federal Reserve Bank of St. Louis.
-reader: catgrid.sources.fred.read
+reader: catgrid.counties.sources.fred.read
 options:
   series: CPIAUCSL
   column: cpi

@@ -1,6 +1,6 @@
 # 30-year fixed mortgage rate, weekly.
 credit: Freddie Mac, series MORTGAGE30US, from FRED, Federal Reserve Bank of St. Louis.
-reader: catgrid.sources.fred.read
+reader: catgrid.counties.sources.fred.read
 options:
   series: MORTGAGE30US
   column: mortgage_rate

@@ -1,6 +1,6 @@
 # Bank prime loan rate.
 credit: Board of Governors of the Federal Reserve System, series MPRIME, from FRED, Federal Reserve Bank of St. Louis.
-reader: catgrid.sources.fred.read
+reader: catgrid.counties.sources.fred.read
 options:
   series: MPRIME
   column: prime_rate

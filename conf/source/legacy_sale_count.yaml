@@ -1,7 +1,7 @@
 # Homes sold.
 # Zillow has retired this file, so it comes from a public copy at a fixed commit.
 credit: Data provided by Zillow Group (zillow.com/research/data).
-reader: catgrid.sources.zillow.series
+reader: catgrid.counties.sources.zillow.series
 options:
   column: sale_count
 lag: 0

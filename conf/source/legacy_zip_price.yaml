@@ -1,7 +1,7 @@
 # Median sale price by ZIP code.
 # Zillow has retired this file, so it comes from a public copy at a fixed commit.
 credit: Data provided by Zillow Group (zillow.com/research/data).
-reader: catgrid.sources.zillow.series
+reader: catgrid.counties.sources.zillow.series
 options:
   column: zip_price
   zip_codes: true

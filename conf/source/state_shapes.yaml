@@ -1,6 +1,6 @@
 # State outlines, for maps.
 credit: U.S. Census Bureau, 2018 cartographic boundary files.
-reader: catgrid.sources.geography.shapes
+reader: catgrid.counties.sources.geography.shapes
 files:
 - name: cb_2018_us_state_20m.zip
   url: https://www2.census.gov/geo/tiger/GENZ2018/shp/cb_2018_us_state_20m.zip

@@ -1,6 +1,6 @@
 # Annual unemployment rate, 2000-2023.
 credit: USDA Economic Research Service, from the Local Area Unemployment Statistics of the U.S. Bureau of Labor Statistics.
-reader: catgrid.sources.usda.unemployment
+reader: catgrid.counties.sources.usda.unemployment
 lag: 4
 expires: 24
 files:

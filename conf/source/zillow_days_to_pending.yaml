@@ -1,7 +1,7 @@
 # Mean days from listing to an accepted offer, from 2018.
 # Zillow overwrites this file monthly.
 credit: Data provided by Zillow Group (zillow.com/research/data).
-reader: catgrid.sources.zillow.series
+reader: catgrid.counties.sources.zillow.series
 options:
   column: days_to_pending
 lag: 0

@@ -1,7 +1,7 @@
 # Zillow Home Value Index, from 2000.
 # Zillow overwrites this file monthly.
 credit: Data provided by Zillow Group (zillow.com/research/data).
-reader: catgrid.sources.zillow.series
+reader: catgrid.counties.sources.zillow.series
 options:
   column: home_value
 lag: 0

@@ -1,7 +1,7 @@
 # Homes for sale, from 2018.
 # Zillow overwrites this file monthly.
 credit: Data provided by Zillow Group (zillow.com/research/data).
-reader: catgrid.sources.zillow.series
+reader: catgrid.counties.sources.zillow.series
 options:
   column: listings
 lag: 0

@@ -1,7 +1,7 @@
 # Share of listings with a price cut, from 2018.
 # Zillow overwrites this file monthly.
 credit: Data provided by Zillow Group (zillow.com/research/data).
-reader: catgrid.sources.zillow.series
+reader: catgrid.counties.sources.zillow.series
 options:
   column: price_cut_share
 lag: 0

@@ -1,7 +1,7 @@
 # Zillow Observed Rent Index, from 2015.
 # Zillow overwrites this file monthly.
 credit: Data provided by Zillow Group (zillow.com/research/data).
-reader: catgrid.sources.zillow.series
+reader: catgrid.counties.sources.zillow.series
 options:
   column: rent
 lag: 0

@@ -1,7 +1,7 @@
 # Median sale price, unsmoothed.
 # Zillow overwrites this file monthly.
 credit: Data provided by Zillow Group (zillow.com/research/data).
-reader: catgrid.sources.zillow.series
+reader: catgrid.counties.sources.zillow.series
 options:
   column: sale_price
 lag: 0

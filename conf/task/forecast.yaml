@@ -3,9 +3,9 @@ description: >-
   first test origin. It is what a forecaster could have done, apart from later data revisions.
 panel: true
 data:
-  _target_: catgrid.panel.tasks.forecast
+  _target_: catgrid.counties.panel.tasks.forecast
 split:
-  _target_: catgrid.experiment.splits.Years
+  _target_: catgrid.counties.years.Years
   test_years: ${test_years}
   first_year: ${first_year}
   window: ${window}

@@ -4,9 +4,9 @@ description: >-
   forecast.
 panel: true
 data:
-  _target_: catgrid.panel.tasks.level
+  _target_: catgrid.counties.panel.tasks.level
 split:
-  _target_: catgrid.experiment.splits.Years
+  _target_: catgrid.counties.years.Years
   test_years: ${test_years}
   first_year: ${first_year}
   window: ${window}

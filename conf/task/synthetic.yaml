@@ -2,7 +2,7 @@
 defaults: [table, _self_]
 series: Synthetic
 data:
-  _target_: catgrid.sources.synthetic.levels
+  _target_: catgrid.tables.synthetic.levels
   levels: 1000
   rows: 1000000
   seed: 0

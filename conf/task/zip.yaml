@@ -2,7 +2,7 @@
 defaults: [level, _self_]
 series: ZIP codes
 data:
-  _target_: catgrid.panel.tasks.zip_level
+  _target_: catgrid.counties.panel.tasks.zip_level
   every: 3
 drop: []
 migration: false

@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 
 import typer
 
-from catgrid.errors import CatgridError
+from catgrid.core.errors import CatgridError
 
 app = typer.Typer(
     help="Which categorical encoding and which kind of model to use, and what each costs.",

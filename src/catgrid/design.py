@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
-from catgrid.errors import Unsupported
+from catgrid.core.errors import Unsupported
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_matrix

@@ -10,8 +10,8 @@ from contextlib import suppress
 from dataclasses import asdict, replace
 from pathlib import Path
 
-from catgrid.errors import CatgridError, nearest
-from catgrid.files import digest, write_json
+from catgrid.core.errors import CatgridError, nearest
+from catgrid.core.files import digest, write_json
 from catgrid.planning.markers import facts, prune
 from catgrid.planning.plan import Plan
 from catgrid.planning.planner import make_plan

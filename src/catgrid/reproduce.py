@@ -7,8 +7,8 @@ from typing import Any
 import pandas as pd
 
 from catgrid import launch
-from catgrid.errors import CatgridError
-from catgrid.files import read_json
+from catgrid.core.errors import CatgridError
+from catgrid.core.files import read_json
 
 KEYS = ["task", "encoding", "model", "fold", "seed"]
 SCORES = re.compile(r"status|selected|(val_)?(rmspe|rmse|mae|bias|r2|auc|logloss|accuracy)")

@@ -3,10 +3,10 @@
 from pathlib import Path
 from typing import Any
 
-from catgrid.errors import CatgridError
-from catgrid.experiment.predictor import Predictor
-from catgrid.files import write_text
+from catgrid.core.errors import CatgridError
+from catgrid.core.files import write_text
 from catgrid.report.markup import csv
+from catgrid.store.predictor import Predictor
 
 
 def score(folder: Path, file: Path, out: Path, **reading: Any) -> str:

@@ -7,12 +7,12 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import TargetEncoder
 from support import sales
 
+from catgrid.core.errors import CatgridError, Unsupported
 from catgrid.design import Target, densify
 from catgrid.encodings import saved, statistics, unsupervised
 from catgrid.encodings.dictionary import Dictionary
 from catgrid.encodings.embedding import Embedding
 from catgrid.encodings.transformer import Transformer
-from catgrid.errors import CatgridError, Unsupported
 from catgrid.models.mlp import MLP
 
 QUICK = MLP(min_steps=60, epochs=2, hidden=[16])

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support import ROOT, sales
 
-from catgrid.files import digest
+from catgrid.core.files import digest
 from catgrid.jobs import data
 from catgrid.jobs.grid import Grid
 from catgrid.planning import code

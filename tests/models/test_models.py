@@ -8,10 +8,10 @@ from sklearn.neighbors import KNeighborsRegressor
 from sklearn.tree import DecisionTreeRegressor
 from support import MODELS, config, run_config, sales
 
+from catgrid.core.errors import CatgridError, Unsupported
 from catgrid.design import Coded, Design, Target
 from catgrid.encodings.unsupervised import OneHot
-from catgrid.errors import CatgridError, Unsupported
-from catgrid.experiment.build import build_model
+from catgrid.engine.build import build_model
 from catgrid.models.booster import CommonLevels
 from catgrid.models.estimator import Estimator
 from catgrid.models.inputs import Scaler

@@ -3,7 +3,7 @@ import os
 import pytest
 from support import ROOT, sales
 
-from catgrid.errors import CatgridError
+from catgrid.core.errors import CatgridError
 from catgrid.launch import split_arguments
 from catgrid.planning import planner, session
 from catgrid.planning.config import available

@@ -6,10 +6,10 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from catgrid.dataset import About, Dataset
-from catgrid.experiment import metrics, splits
-from catgrid.experiment.record import Record
-from catgrid.experiment.results import Results, TaskResults
+from catgrid.core.dataset import About, Dataset
+from catgrid.engine import metrics, splits
+from catgrid.engine.record import Record
+from catgrid.engine.results import Results, TaskResults
 
 # How far each cell's predictions stray from the truth, and its seconds to fit.
 GRID = {
@@ -155,7 +155,7 @@ def full_task(name="level", synthetic=False):
         {"kind": "column" if name.islower() else "source", "name": name, "increase": v, "sd": 0.002}
         for name, v in rises.items()
     )
-    made.outlook = made.data.rows[made.data.rows["y"].isna()].assign(
+    made.future = made.data.rows[made.data.rows["y"].isna()].assign(
         prediction=lambda rows: 2e5 + 50.0 * rows["row"]
     )
     return made

@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from catgrid.errors import CatgridError
+from catgrid.core.errors import CatgridError
 from catgrid.tables.prepare import prepare
 
 JANUARY_31 = 19_753  # 2024, in days since 1970

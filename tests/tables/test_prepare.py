@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from catgrid.dataset import Dataset
-from catgrid.errors import CatgridError
-from catgrid.files import sha256
+from catgrid.core.dataset import Dataset
+from catgrid.core.errors import CatgridError
+from catgrid.core.files import sha256
 from catgrid.tables.prepare import prepare
 
 

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from catgrid.errors import CatgridError
+from catgrid.core.errors import CatgridError
 from catgrid.tables.prepare import prepare
 
 

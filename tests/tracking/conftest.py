@@ -5,9 +5,9 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from catgrid.dataset import About, Dataset
-from catgrid.experiment.record import Record
-from catgrid.experiment.results import Results, TaskResults
+from catgrid.core.dataset import About, Dataset
+from catgrid.engine.record import Record
+from catgrid.engine.results import Results, TaskResults
 from catgrid.tracking.store import NAME, Store
 
 

@@ -8,10 +8,10 @@ from packaging.requirements import Requirement
 
 from catgrid.design import Target
 from catgrid.encodings.unsupervised import OneHot
-from catgrid.experiment.outcome import Classes
-from catgrid.experiment.pipeline import Pipeline
-from catgrid.experiment.predictor import Predictor
+from catgrid.engine.outcome import Classes
+from catgrid.engine.pipeline import Pipeline
 from catgrid.models.xgboost import XGBoost
+from catgrid.store.predictor import Predictor
 from catgrid.tables.prepare import prepare
 from catgrid.tracking.model import export
 

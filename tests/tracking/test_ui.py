@@ -9,7 +9,7 @@ import psutil
 import pytest
 import requests
 
-from catgrid.errors import CatgridError
+from catgrid.core.errors import CatgridError
 from catgrid.tracking.sync import sync
 from catgrid.tracking.ui import find_store, listen, open_ui
 

@@ -11,8 +11,8 @@ import numpy as np
 import pytest
 
 from catgrid import TreeClassifier, TreeRegressor
+from catgrid.core.errors import CatgridError, Unsupported
 from catgrid.design import Coded, Design
-from catgrid.errors import CatgridError, Unsupported
 from catgrid.trees import binning, workspace
 from catgrid.trees import model as fitted
 from catgrid.trees.estimators import warm_up

@@ -10,7 +10,7 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import check_estimator
 
 from catgrid import TreeClassifier, TreeRegressor
-from catgrid.errors import CatgridError
+from catgrid.core.errors import CatgridError
 from catgrid.trees import inputs, model
 from catgrid.trees.workspace import SHAPES
 

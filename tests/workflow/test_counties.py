@@ -47,8 +47,8 @@ def test_reproduce_names_the_number_that_differs(demo, tmp_path):
 
 
 def test_a_saved_table_serves_only_later_periods(demo, tmp_path):
+    from catgrid.core.errors import CatgridError
     from catgrid.encodings import saved
-    from catgrid.errors import CatgridError
     from catgrid.jobs.data import _refuse_leaking_table, load_task
     from catgrid.planning.plan import Plan
 

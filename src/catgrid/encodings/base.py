@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator, TransformerMixin, clone
 
+from catgrid.core.errors import CatgridError
+from catgrid.core.settings import check
 from catgrid.design import Coded, Design, Target
 from catgrid.encodings.dictionary import Dictionary
-from catgrid.errors import CatgridError
-from catgrid.settings import check
 
 
 class Encoder(TransformerMixin, BaseEstimator):

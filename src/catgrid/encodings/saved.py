@@ -9,11 +9,11 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from catgrid.core.errors import CatgridError, Unsupported
+from catgrid.core.files import atomic
 from catgrid.design import Design, Target
 from catgrid.encodings.base import Encoder
 from catgrid.encodings.dictionary import Dictionary
-from catgrid.errors import CatgridError, Unsupported
-from catgrid.files import atomic
 
 FORMAT = 1
 

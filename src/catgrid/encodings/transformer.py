@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 from sklearn.base import clone
 
+from catgrid.core.settings import set_if_present
 from catgrid.design import Design, Target, densify
 from catgrid.encodings.base import Encoder
 from catgrid.encodings.dictionary import spelled
-from catgrid.settings import offer
 
 
 class Transformer(Encoder):
@@ -36,7 +36,7 @@ class Transformer(Encoder):
         self.feature_names_in_ = np.asarray(X.columns, dtype=object)
         inputs = self._inputs(X)
         self.fitted_ = [
-            offer(clone(self.transformer), random_state=self.random_state) for _ in inputs
+            set_if_present(clone(self.transformer), random_state=self.random_state) for _ in inputs
         ]
         y = None if target is None else target.y
         pairs = zip(self.fitted_, inputs, strict=True)

@@ -7,7 +7,7 @@ import traceback
 from pathlib import Path
 from pkgutil import resolve_name
 
-from catgrid.errors import CatgridError
+from catgrid.core.errors import CatgridError
 from catgrid.planning.plan import Plan
 
 MODULES = {

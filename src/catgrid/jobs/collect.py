@@ -5,10 +5,10 @@ from pathlib import Path
 
 import pandas as pd
 
-from catgrid.experiment import derived
-from catgrid.experiment.record import Record, find
-from catgrid.experiment.results import Results, TaskResults
-from catgrid.files import digest
+from catgrid.core.files import digest
+from catgrid.engine import derived
+from catgrid.engine.record import Record, find
+from catgrid.engine.results import Results, TaskResults
 from catgrid.jobs.grid import Grid, Run
 from catgrid.planning.markers import facts
 from catgrid.planning.plan import Plan

@@ -5,10 +5,10 @@ from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any
 
-from catgrid.dataset import Dataset
-from catgrid.errors import CatgridError
-from catgrid.experiment.task import Task
-from catgrid.files import digest
+from catgrid.core.dataset import Dataset
+from catgrid.core.errors import CatgridError
+from catgrid.core.files import digest
+from catgrid.engine.task import Task
 from catgrid.planning.markers import facts, mark
 from catgrid.planning.plan import Plan
 

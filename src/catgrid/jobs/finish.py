@@ -6,20 +6,20 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from catgrid.core.files import atomic
+from catgrid.counties.panel.migration import by_level
 from catgrid.encodings import saved
-from catgrid.experiment.importance import importance
-from catgrid.experiment.pipeline import Pipeline, encode, fit
-from catgrid.experiment.predictor import Predictor
-from catgrid.experiment.record import TUNED
-from catgrid.experiment.results import TaskResults
-from catgrid.files import atomic
+from catgrid.engine.importance import importance
+from catgrid.engine.pipeline import Pipeline, encode, fit
+from catgrid.engine.record import TUNED
+from catgrid.engine.results import TaskResults
 from catgrid.jobs.collect import trained
 from catgrid.jobs.data import training_period
 from catgrid.jobs.fitting import kept_pipeline, shared_encoding
 from catgrid.jobs.grid import Grid
-from catgrid.panel.migration import by_level
 from catgrid.planning.markers import mark
 from catgrid.planning.plan import Plan, without_search
+from catgrid.store.predictor import Predictor
 from catgrid.tracking.model import export
 
 MIGRATION = "census_migration"

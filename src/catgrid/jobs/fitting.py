@@ -6,12 +6,13 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-from catgrid.experiment import metrics, tuning
-from catgrid.experiment import run as runner
-from catgrid.experiment.build import is_joint
-from catgrid.experiment.pipeline import Encoded, Pipeline
-from catgrid.experiment.task import Task
-from catgrid.files import atomic, digest, locked
+from catgrid.core import metrics
+from catgrid.core.files import atomic, digest, locked
+from catgrid.engine import run as runner
+from catgrid.engine import tuning
+from catgrid.engine.build import is_joint
+from catgrid.engine.pipeline import Encoded, Pipeline
+from catgrid.engine.task import Task
 from catgrid.jobs.grid import Grid, Run
 from catgrid.jobs.isolation import isolated
 

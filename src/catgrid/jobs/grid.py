@@ -4,9 +4,9 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from catgrid.experiment.record import TUNED, Record
-from catgrid.experiment.splits import Fold
-from catgrid.files import digest
+from catgrid.core.files import digest
+from catgrid.engine.record import TUNED, Record
+from catgrid.engine.splits import Fold
 from catgrid.jobs.data import load_task
 from catgrid.planning.plan import Plan, without_search
 

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from multiprocessing.connection import Connection
 from typing import Any, TypeVar
 
-from catgrid.errors import CatgridError
+from catgrid.core.errors import CatgridError
 
 T = TypeVar("T")
 

@@ -4,9 +4,9 @@ import os
 import shutil
 from pathlib import Path
 
-from catgrid.errors import CatgridError
-from catgrid.experiment.record import find
-from catgrid.files import read_json, write_json
+from catgrid.core.errors import CatgridError
+from catgrid.core.files import read_json, write_json
+from catgrid.engine.record import find
 from catgrid.jobs.collect import collect
 from catgrid.jobs.isolation import isolated
 from catgrid.planning.markers import facts, mark

@@ -5,7 +5,7 @@ from catgrid.planning.plan import Plan
 
 
 def generate(plan: Plan, name: str) -> None:
-    from catgrid.sources import demo
+    from catgrid.counties.sources import demo
 
     folder = plan.product("generate", name)
     demo.generate(folder, seed=0)
@@ -13,7 +13,7 @@ def generate(plan: Plan, name: str) -> None:
 
 
 def download(plan: Plan, name: str) -> None:
-    from catgrid.sources.download import fetch
+    from catgrid.counties.sources.download import fetch
 
     job = plan.jobs["download"][name]
     source, file = job["source"], job["file"]
@@ -25,7 +25,7 @@ def download(plan: Plan, name: str) -> None:
 
 
 def tidy(plan: Plan, name: str) -> None:
-    from catgrid.sources.tidy import tidy as read
+    from catgrid.counties.sources.tidy import tidy as read
 
     source, out = plan.jobs["tidy"][name]["source"], plan.product("tidy", name)
     read(source, plan.config["source"][source], plan.downloads, out)
@@ -33,7 +33,7 @@ def tidy(plan: Plan, name: str) -> None:
 
 
 def panel(plan: Plan, name: str) -> None:
-    from catgrid.panel.build import build
+    from catgrid.counties.panel.build import build
 
     build(plan.tidy(), plan.config["source"], plan.panel())
     mark(plan, "panel", name, plan.panel().glob("[!.]*"), inputs=_inputs(plan, "panel", name))

@@ -6,8 +6,8 @@ import time
 from dataclasses import replace
 from datetime import UTC, datetime
 
-from catgrid.errors import CatgridError, Unsupported
-from catgrid.experiment.record import Record, find, record_path
+from catgrid.core.errors import CatgridError, Unsupported
+from catgrid.engine.record import Record, find, record_path
 from catgrid.jobs.grid import Grid, Run
 from catgrid.planning.code import grid_code
 from catgrid.planning.markers import mark
@@ -37,7 +37,7 @@ def _is_due(record: Record | None) -> bool:
 def _load_code(plan: Plan, runs: list[Run]) -> float:
     """Import and compile once, ahead of the forks, and say how long it took."""
     start = time.process_time()
-    from catgrid.experiment.build import build_model
+    from catgrid.engine.build import build_model
     from catgrid.jobs import fitting  # noqa: F401
 
     for run in {run.base_model: run for run in runs}.values():

@@ -5,8 +5,8 @@ from typing import ClassVar, Literal, Self
 
 import numpy as np
 
+from catgrid.core.settings import check
 from catgrid.design import Design, Target
-from catgrid.settings import check
 
 Watch = tuple[Design, Target]
 

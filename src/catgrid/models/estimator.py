@@ -9,10 +9,10 @@ from sklearn.impute import SimpleImputer
 from sklearn.utils import get_tags
 from sklearn.utils.validation import has_fit_parameter
 
+from catgrid.core.errors import Unsupported
+from catgrid.core.settings import set_if_present
 from catgrid.design import Design, Target, densify
-from catgrid.errors import Unsupported
 from catgrid.models.base import Model, Watch
-from catgrid.settings import offer
 
 
 @dataclass(kw_only=True)
@@ -26,7 +26,7 @@ class Estimator(Model):
         template = self.classifier if target.n_classes else self.regressor
         if template is None:
             raise Unsupported(f"it has no {'classifier' if target.n_classes else 'regressor'}")
-        self.fitted = offer(clone(template), random_state=self.seed, n_jobs=self.threads)
+        self.fitted = set_if_present(clone(template), random_state=self.seed, n_jobs=self.threads)
         tags, matrix = get_tags(self.fitted).input_tags, X.matrix()
         self.sparse = tags.sparse
         # Scikit-learn's trees take NaN and sparse matrices, but not both at once.

@@ -10,7 +10,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-from catgrid.files import digest
+from catgrid.core.files import digest
 
 _IMPORT = re.compile(
     r"^[ \t]*(?:import[ \t]+([\w.]+)|from[ \t]+([\w.]+)[ \t]+import[ \t]+(\([^)]*\)|.*))", re.M
@@ -82,9 +82,9 @@ def code_hash(names: Iterable[str]) -> str:
 
 def grid_code(config: dict[str, Any], tuning: bool = False) -> dict[str, str]:
     """A hash for what every run uses, and one for each encoding and model."""
-    hashes = {"run": code_hash(["catgrid.experiment.run"])}
+    hashes = {"run": code_hash(["catgrid.engine.run"])}
     if tuning:
-        hashes["tuning"] = code_hash(["catgrid.experiment.tuning"])
+        hashes["tuning"] = code_hash(["catgrid.engine.tuning"])
     for group in ("encoding", "model"):
         for name, entry in config[group].items():
             hashes[f"{group}.{name}"] = code_hash(targets(entry))

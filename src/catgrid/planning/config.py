@@ -11,7 +11,7 @@ from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 from yaml import YAMLError
 
-from catgrid.errors import CatgridError, nearest
+from catgrid.core.errors import CatgridError, nearest
 from catgrid.planning.request import Request
 
 GROUPS = ("source", "task", "encoding", "model")

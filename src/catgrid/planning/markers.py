@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from catgrid.files import read_json, write_json
+from catgrid.core.files import read_json, write_json
 from catgrid.planning.plan import Plan
 
 

@@ -4,7 +4,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any, Self
 
-from catgrid.files import digest, read_json, write_json
+from catgrid.core.files import digest, read_json, write_json
 
 Job = dict[str, Any]  # `needs` lists (rule, name) pairs; the rest is for the rule's function
 

@@ -7,8 +7,8 @@ from itertools import product
 from pathlib import Path
 from typing import Any
 
-from catgrid.errors import CatgridError
-from catgrid.files import digest, sha256
+from catgrid.core.errors import CatgridError
+from catgrid.core.files import digest, sha256
 from catgrid.planning import provenance
 from catgrid.planning.code import code_hash, grid_code, targets
 from catgrid.planning.config import resolve
@@ -82,7 +82,7 @@ class _Planner:
     def lay_out(self) -> None:
         config = self.config
         tidy = [self.source(name, source) for name, source in config["source"].items()]
-        code = code_hash(["catgrid.panel.build"])
+        code = code_hash(["catgrid.counties.panel.build"])
         panel = [self.add("panel", "panel", code, tidy)] if tidy else []
         finished = [self.task(name, task, panel) for name, task in config["task"].items()]
         page = [sha256(path) for path in sorted((_package() / "report").rglob("*.*"))
@@ -96,14 +96,16 @@ class _Planner:
     def source(self, name: str, source: dict[str, Any]) -> Need:
         mirror, needs = self.request.address, []
         if source.get("synthetic"):
-            needs = [self.add("generate", "synthetic", code_hash(["catgrid.sources.demo"]), [])]
+            needs = [
+                self.add("generate", "synthetic", code_hash(["catgrid.counties.sources.demo"]), [])
+            ]
         downloads = []
         for file in source["files"]:
             copy = Path(mirror or "") / file["name"]
             content = sha256(copy) if mirror and copy.is_file() else None
             recipe = [mirror, content, self.config["check_hashes"]]
             downloads.append(self.add("download", name, recipe, needs, source=name, file=file))
-        recipe = [source, code_hash(["catgrid.sources.tidy", *targets(source)])]
+        recipe = [source, code_hash(["catgrid.counties.sources.tidy", *targets(source)])]
         return self.add("tidy", name, recipe, downloads, source=name)
 
     def task(self, name: str, task: dict[str, Any], panel: list[Need]) -> Need:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Any, Self
 
-from catgrid.errors import CatgridError, nearest
+from catgrid.core.errors import CatgridError, nearest
 
 _PACKAGE = Path(__file__).parents[1]
 #: Holds conf/ and workflow/: inside an installed wheel, or else at the top of the checkout.

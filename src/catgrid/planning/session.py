@@ -9,8 +9,8 @@ from contextlib import AbstractContextManager, ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
-from catgrid.errors import CatgridError
-from catgrid.files import PARTIAL, locked
+from catgrid.core.errors import CatgridError
+from catgrid.core.files import PARTIAL, locked
 from catgrid.planning.markers import facts, prune
 from catgrid.planning.plan import Plan
 from catgrid.planning.request import Request

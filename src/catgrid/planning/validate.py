@@ -6,11 +6,11 @@ import sys
 from collections.abc import Sequence
 from typing import Any, Literal
 
-from catgrid.errors import CatgridError, nearest
+from catgrid.core.errors import CatgridError, nearest
+from catgrid.core.settings import check
 from catgrid.planning.config import GROUPS, NAME, available
 from catgrid.planning.plan import without_search
 from catgrid.planning.request import HOME, Request
-from catgrid.settings import check
 
 MOST_RUNS = 1_000_000
 ROOT: dict[str, Any] = {
@@ -105,8 +105,8 @@ def check_entries(request: Request, config: dict[str, Any]) -> None:
 
 
 def _build(group: str, entry: Any) -> None:
-    from catgrid.experiment.build import build_encoder, build_model
-    from catgrid.experiment.tuning import with_params
+    from catgrid.engine.build import build_encoder, build_model
+    from catgrid.engine.tuning import with_params
 
     if not isinstance(entry, dict) or "_target_" not in entry:
         raise CatgridError("it needs a _target_, the class to build.")

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 
-from catgrid.experiment.results import Results
+from catgrid.engine.results import Results
 from catgrid.report import wording
 from catgrid.report.document import SYNTHETIC, Answer, Chapter, Document, Figure, Section
 from catgrid.report.scores import OWN_TABLE, Scores, all_synthetic

@@ -8,9 +8,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from catgrid.experiment.record import Record
-from catgrid.experiment.results import Results, TaskResults
-from catgrid.files import atomic
+from catgrid.core.files import atomic
+from catgrid.engine.record import Record
+from catgrid.engine.results import Results, TaskResults
 
 ROWS_PER_WRITE = 250_000
 KEYS = ["task", "encoding", "model", "fold"]

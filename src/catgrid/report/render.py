@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from catgrid.experiment.results import Results
-from catgrid.files import read_json, write_json, write_text
+from catgrid.core.files import read_json, write_json, write_text
+from catgrid.engine.results import Results
 from catgrid.report import markup, runs
 from catgrid.report.document import Chart, Document, HeatMap, Map, Table
 from catgrid.report.figures import charts, heat, maps

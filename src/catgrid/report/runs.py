@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from catgrid.experiment.results import Results
+from catgrid.engine.results import Results
 
 CELL = ["task", "encoding", "model"]
 COSTS = ["encode_s", "fit_s", "predict_s", "peak_mb", "size_bytes"]

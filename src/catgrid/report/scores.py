@@ -5,9 +5,9 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from catgrid.experiment import metrics
-from catgrid.experiment.record import BLEND, TUNED, Cell, Record
-from catgrid.experiment.results import TaskResults
+from catgrid.core import metrics
+from catgrid.engine.record import BLEND, TUNED, Cell, Record
+from catgrid.engine.results import TaskResults
 from catgrid.report import wording
 from catgrid.report.stats import intervals
 from catgrid.report.stats.intervals import Estimate, Statistic

@@ -7,7 +7,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from catgrid.errors import CatgridError, nearest
+from catgrid.core.errors import CatgridError, nearest
 from catgrid.tables import levels, names
 from catgrid.tables.cells import Column, Table, mask
 from catgrid.tables.options import Options

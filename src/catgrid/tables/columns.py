@@ -4,7 +4,7 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 from typing import Any
 
-from catgrid.errors import CatgridError
+from catgrid.core.errors import CatgridError
 from catgrid.tables import levels, roles, schema
 from catgrid.tables.cells import Column
 from catgrid.tables.parser import Parsed, Parser

@@ -13,7 +13,7 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.csv
 
-from catgrid.errors import CatgridError
+from catgrid.core.errors import CatgridError
 from catgrid.tables import limits, names
 from catgrid.tables.cells import Column, Table
 from catgrid.tables.options import Options

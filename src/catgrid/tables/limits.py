@@ -1,6 +1,6 @@
 """The sizes of table that are accepted."""
 
-from catgrid.errors import CatgridError
+from catgrid.core.errors import CatgridError
 
 MAX_BYTES = 2_000_000_000  # of a file, and of a workbook once unpacked
 MAX_ROWS = 10_000_000

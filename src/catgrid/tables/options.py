@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from catgrid.errors import CatgridError
+from catgrid.core.errors import CatgridError
 
 SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
 

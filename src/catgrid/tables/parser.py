@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from catgrid.errors import CatgridError
+from catgrid.core.errors import CatgridError
 from catgrid.tables import dates, numbers
 from catgrid.tables.cells import Column, Table
 from catgrid.tables.options import Options

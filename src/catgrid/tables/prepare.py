@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from catgrid.dataset import About, Dataset
-from catgrid.errors import CatgridError
-from catgrid.files import sha256
+from catgrid.core.dataset import About, Dataset
+from catgrid.core.errors import CatgridError
+from catgrid.core.files import sha256
 from catgrid.tables import leaks, limits, names, schema, splitting
 from catgrid.tables import target as targets
 from catgrid.tables.cells import Table

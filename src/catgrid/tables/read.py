@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from catgrid.errors import CatgridError
+from catgrid.core.errors import CatgridError
 from catgrid.tables import delimited, limits, numbers, typed, workbook
 from catgrid.tables.cells import Column, Table
 from catgrid.tables.options import Options

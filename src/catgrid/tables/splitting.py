@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pyarrow.compute as pc
 
-from catgrid.errors import CatgridError
+from catgrid.core.errors import CatgridError
 from catgrid.tables import levels, limits, roles
 from catgrid.tables.cells import Column
 from catgrid.tables.parser import Parser

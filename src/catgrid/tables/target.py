@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from catgrid.errors import CatgridError
+from catgrid.core.errors import CatgridError
 from catgrid.tables import levels, limits, numbers, roles
 from catgrid.tables.cells import Column
 from catgrid.tables.parser import Parsed, Parser

@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from charset_normalizer import from_bytes
 
-from catgrid.errors import CatgridError
+from catgrid.core.errors import CatgridError
 
 ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 

@@ -6,7 +6,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from catgrid.errors import CatgridError
+from catgrid.core.errors import CatgridError
 from catgrid.tables import limits, names
 from catgrid.tables.cells import Column, Table
 from catgrid.tables.text import quoted

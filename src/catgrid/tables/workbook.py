@@ -7,7 +7,7 @@ from pathlib import Path
 
 from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
-from catgrid.errors import CatgridError, nearest
+from catgrid.core.errors import CatgridError, nearest
 from catgrid.tables import limits, names
 from catgrid.tables.cells import Column, Table, cell_text
 from catgrid.tables.options import Options

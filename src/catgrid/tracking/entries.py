@@ -10,9 +10,9 @@ from datetime import datetime
 from functools import cached_property
 from typing import Any
 
-from catgrid.experiment.record import Record
-from catgrid.experiment.results import Results, TaskResults
-from catgrid.files import digest
+from catgrid.core.files import digest
+from catgrid.engine.record import Record
+from catgrid.engine.results import Results, TaskResults
 
 AXES = ("task", "encoding", "model", "fold", "seed")
 CURVE_POINTS = 25

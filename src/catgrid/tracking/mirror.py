@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 from urllib.parse import unquote
 
-from catgrid.experiment.results import Results
+from catgrid.engine.results import Results
 from catgrid.tracking.entries import CURRENT, FOLD_CHOICE, SELECTED, SUPERSEDED, Entry
 from catgrid.tracking.page import VIEW_TAG, page_tags
 

@@ -12,10 +12,10 @@ from typing import TYPE_CHECKING, Any
 import yaml
 from packaging.requirements import Requirement
 
-from catgrid.files import atomic, write_text
+from catgrid.core.files import atomic, write_text
 
 if TYPE_CHECKING:
-    from catgrid.experiment.predictor import Predictor
+    from catgrid.store.predictor import Predictor
 
 DATA = "data/predictor.zip"
 
@@ -69,6 +69,6 @@ def _catgrid() -> str:
 
 def _load_pyfunc(path: str) -> Predictor:
     """MLflow calls this by name."""
-    from catgrid.experiment.predictor import Predictor
+    from catgrid.store.predictor import Predictor
 
     return Predictor.load(Path(path))

@@ -2,7 +2,7 @@
 
 import json
 
-from catgrid.experiment.results import Results
+from catgrid.engine.results import Results
 from catgrid.tracking.entries import is_synthetic
 
 VIEW = "catgrid"

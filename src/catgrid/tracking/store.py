@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 from urllib.parse import quote, unquote
 
-from catgrid.files import atomic, locked
+from catgrid.core.files import atomic, locked
 from catgrid.tracking.client import connect
 from catgrid.tracking.mirror import FORMAT_TAG
 from catgrid.tracking.page import VIEW_TAG

@@ -10,10 +10,10 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from catgrid.errors import CatgridError
-from catgrid.experiment.record import Record
-from catgrid.experiment.results import Results
-from catgrid.files import digest, locked, read_json, write_json
+from catgrid.core.errors import CatgridError
+from catgrid.core.files import digest, locked, read_json, write_json
+from catgrid.engine.record import Record
+from catgrid.engine.results import Results
 from catgrid.tracking.client import connect
 from catgrid.tracking.entries import Entry, entries
 from catgrid.tracking.mirror import FORMAT, Mirror, experiment_id, user

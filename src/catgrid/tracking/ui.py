@@ -10,7 +10,7 @@ from pathlib import Path
 
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from catgrid.errors import CatgridError
+from catgrid.core.errors import CatgridError
 from catgrid.tracking.client import configure
 from catgrid.tracking.page import runs_link
 from catgrid.tracking.server import VARIABLE, configured

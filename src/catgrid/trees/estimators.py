@@ -10,7 +10,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d
 
-from catgrid.errors import CatgridError
+from catgrid.core.errors import CatgridError
 from catgrid.trees.ensemble import Rows, fit_trees
 from catgrid.trees.inputs import MOST_SCORES, as_design, check_settings, weighted_rows
 from catgrid.trees.objective import Objective

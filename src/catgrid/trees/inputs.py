@@ -10,8 +10,8 @@ from scipy.sparse import issparse
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import _check_sample_weight, validate_data
 
+from catgrid.core.errors import CatgridError, Unsupported, nearest
 from catgrid.design import Design
-from catgrid.errors import CatgridError, Unsupported, nearest
 from catgrid.trees.ensemble import Rows
 from catgrid.trees.team import thread_count
 from catgrid.trees.workspace import SHAPES, Settings

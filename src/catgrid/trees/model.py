@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
+from catgrid.core.errors import CatgridError
 from catgrid.design import Design
-from catgrid.errors import CatgridError
 from catgrid.trees.binning import read_only
 from catgrid.trees.prediction import TILE, sum_trees
 from catgrid.trees.simd import SMALL_TABLE

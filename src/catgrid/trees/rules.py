@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from catgrid.errors import CatgridError
+from catgrid.core.errors import CatgridError
 from catgrid.trees.model import Trees
 from catgrid.trees.prediction import ABOVE, EQUAL, GUESSED, MISSING
 

@@ -16,7 +16,7 @@ from typing import Any
 from numba import types
 from numba.extending import intrinsic
 
-from catgrid.errors import CatgridError
+from catgrid.core.errors import CatgridError
 from catgrid.trees.jit import kernel
 from catgrid.trees.simd import emitting
 

@@ -2,7 +2,7 @@ import re
 
 from report import made_up
 
-from catgrid.experiment.record import Cell
+from catgrid.engine.record import Cell
 from catgrid.report.scores import CHOICES, Scores
 from catgrid.report.sections.answer import answer
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from catgrid.experiment.results import Results
+from catgrid.engine.results import Results
 from catgrid.report import wording
 from catgrid.report.document import Block, Chapter, Command, Section, Table
 from catgrid.report.wording import Format

@@ -2,7 +2,7 @@
 
 from math import isnan
 
-from catgrid.experiment.record import BLEND, Cell
+from catgrid.engine.record import BLEND, Cell
 from catgrid.report import wording
 from catgrid.report.document import Answer, Fact
 from catgrid.report.scores import CHOICES, CONTROL, Scores

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from catgrid.experiment.record import Cell
+from catgrid.engine.record import Cell
 from catgrid.report import wording
 from catgrid.report.document import Axis, Block, Chart, Map, Section, Series, Table
 from catgrid.report.scores import CHOICES, Scores

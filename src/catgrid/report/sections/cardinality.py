@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from catgrid.experiment.record import Cell
+from catgrid.engine.record import Cell
 from catgrid.report import wording
 from catgrid.report.document import Answer, Axis, Block, Chapter, Chart, Section, Series, Table
 from catgrid.report.scores import CONTROL, Scores

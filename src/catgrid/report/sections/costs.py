@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from catgrid.experiment.record import Cell
+from catgrid.engine.record import Cell
 from catgrid.report import wording
 from catgrid.report.document import Axis, Block, Chart, Section, Series, Table
 from catgrid.report.scores import Scores

@@ -6,7 +6,7 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
-from catgrid.experiment.results import TaskResults
+from catgrid.engine.results import TaskResults
 from catgrid.report import wording
 from catgrid.report.document import Axis, Block, Chart, Section, Series, Table
 from catgrid.report.stats import geometry

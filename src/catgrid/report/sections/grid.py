@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from catgrid.experiment.record import BLEND, TUNED, Cell
+from catgrid.engine.record import BLEND, TUNED, Cell
 from catgrid.report import wording
 from catgrid.report.document import Block, HeatMap, Section, Table
 from catgrid.report.scores import CONTROL, Scores

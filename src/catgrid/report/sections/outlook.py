@@ -20,7 +20,7 @@ def _errors(scores: Scores) -> np.ndarray:
 
 def forecasts(scores: Scores) -> pd.DataFrame | None:
     """The predictions from the latest month, with their intervals."""
-    rows = scores.task.outlook
+    rows = scores.task.future
     if rows is None or rows.empty or CHOICES not in scores.runs:
         return None
     rows = rows[rows["time"] == rows["time"].max()].sort_values("fips")

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from catgrid.experiment.record import Cell
+from catgrid.engine.record import Cell
 from catgrid.report import wording
 from catgrid.report.document import (
     Answer,

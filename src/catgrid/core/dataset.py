@@ -1,0 +1,96 @@
+"""A prepared table: the last stage that knows whether rows are counties or a user's own."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+from dataclasses import asdict, dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from catgrid.core.files import atomic, digest
+
+FEATURE = "x:"  # keeps a user's column names apart from those of `rows`
+
+
+@dataclass(frozen=True)
+class About:
+    """What a dataset means."""
+
+    title: str
+    target: str
+    metric: str  # the error that cells are chosen on: rmspe, rmse or logloss
+    classes: list[str] = field(default_factory=list)  # empty for regression
+    synthetic: bool = False
+    sources: dict[str, str] = field(default_factory=dict)  # feature -> the source it came from
+    inputs: dict[str, str] = field(default_factory=dict)  # file name -> SHA-256
+    notes: list[str] = field(default_factory=list)  # sentences for the reader of the report
+    schema: dict[str, Any] = field(default_factory=dict)  # how to read a new file the same way
+
+
+@dataclass(frozen=True)
+class Dataset:
+    """Features, and the rows' other facts, in one order under a default index.
+
+    A feature is float32 with NaN for missing, or a pandas category of strings.
+
+    `rows` always has `row` (the number shown in predictions) and `y` (float64: the value in its
+    own units, or the class number; NaN where the future is to be predicted). It may have:
+
+    - `time` (float64, when the row is predicted) and `known` (when its target is known; later
+      than `time`). Counties count months as `12 * year + month - 1`.
+    - `group` (category): rows that are kept, or resampled, together.
+    - `twin` (int): the copies of one record share a number, and never see each other's targets.
+    - `part`: "train" or "test", for a given split.
+    - `base`: models predict the target relative to this positive value.
+    - `naive_*`: a baseline's predictions.
+    - `fips`, `target_month` and `place` (a readable name), for counties.
+    """
+
+    features: pd.DataFrame
+    rows: pd.DataFrame
+    about: About
+    #: Tables that the data's own report sections need. They are stored with the results.
+    extras: dict[str, pd.DataFrame] = field(default_factory=dict)
+
+    @property
+    def categorical(self) -> list[str]:
+        return list(self.features.select_dtypes("category"))
+
+    def select(self, columns: list[str]) -> Dataset:
+        return Dataset(self.features[columns], self.rows, self.about, self.extras)
+
+    @cached_property
+    def _row_hashes(self) -> np.ndarray:
+        values = pd.concat([self.features, self.rows.drop(columns="row")], axis=1)
+        values.columns = pd.RangeIndex(values.shape[1])
+        return pd.util.hash_pandas_object(values, index=False).to_numpy()
+
+    def fingerprint(self, *subsets: np.ndarray) -> str:
+        """A hash of the values in these sets of rows, or in all; other rows don't affect it."""
+        header = [self.about.metric, self.about.classes, list(self.features), list(self.rows)]
+        parts = [self._row_hashes[rows] for rows in subsets] or [self._row_hashes]
+        return digest(header, [hashlib.sha256(part.tobytes()).hexdigest() for part in parts])
+
+    def save(self, path: Path) -> None:
+        frame = pd.concat([self.features.add_prefix(FEATURE), self.rows], axis=1)
+        table = pa.Table.from_pandas(frame, preserve_index=False)
+        metadata = {**table.schema.metadata, b"catgrid": json.dumps(asdict(self.about))}
+        with atomic(path) as scratch:
+            pq.write_table(table.replace_schema_metadata(metadata), scratch)
+
+    @classmethod
+    def load(cls, path: Path) -> Dataset:
+        with path.open("rb") as stream:
+            table = pq.ParquetFile(stream).read(use_threads=False)
+        frame = table.to_pandas(use_threads=False)
+        stored = [name for name in frame if name.startswith(FEATURE)]
+        features = frame[stored].rename(columns=lambda name: name.removeprefix(FEATURE))
+        about = About(**json.loads(table.schema.metadata[b"catgrid"]))
+        return cls(features, frame.drop(columns=stored), about)

@@ -1,0 +1,1 @@
+"""US county house prices: sources, panel, tasks and their part of the report."""

@@ -1,0 +1,108 @@
+"""Join the tidy tables into one row per county and month, and count what matched."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from catgrid.core.errors import CatgridError
+from catgrid.core.files import atomic, write_text
+from catgrid.counties.panel import asof, places
+from catgrid.counties.panel.lookup import find, require
+
+FORMAT = 1
+KEYS = {"region_id", "fips", "name", "metro", "time"}
+MARKET = {"sale_price", "home_value", "rent"}  # a county with one of these is in the panel
+REASONS = ["matched", "county_not_in_source", "not_yet_published", "expired"]
+
+
+def build(tidy: dict[str, Path], configs: dict[str, dict[str, Any]], out: Path) -> None:
+    """Write `panel.parquet`, ordered by month and then county, and `coverage.csv`."""
+    tables = {name: pd.read_parquet(path) for name, path in sorted(tidy.items())}
+    series, unplaced = _county_series(tables)
+    prices = next((table for table in series.values() if "sale_price" in table), None)
+    if prices is None or prices.empty:
+        raise CatgridError("No source gives county sale prices. Add zillow_sale_price.")
+    market = [prices, *(table for table in series.values() if MARKET & set(table))]
+    counties = pd.Index(sorted(set().union(*(table["fips"].unique() for table in market))))
+    months = range(prices["time"].min(), prices["time"].max() + 1)
+
+    # A crosswalk lists every county under one set of metro names, so it goes before the series.
+    metros = [table for table in tables.values() if "metro_id" in table]
+    metros = metros or [table for table in market if "metro" in table]
+    states = require(tidy, "state_fips", "census_states")
+    fixed = places.describe(counties, market, metros, states)
+    centroids = find(tidy, "latitude")
+    if centroids is not None:
+        fixed = fixed.join(centroids.drop_duplicates("fips").set_index("fips").astype(np.float32))
+    fixed.insert(0, "fips", pd.Categorical(counties))
+    panel = fixed.take(np.tile(np.arange(len(counties)), len(months))).reset_index(drop=True)
+    panel.insert(1, "time", np.repeat(np.array(months, np.int32), len(counties)))
+
+    reasons = {}
+    for name, table in series.items():
+        columns, reasons[name] = _join(table, configs[name], months, counties)
+        if twice := sorted(set(columns) & set(panel)):
+            raise CatgridError(f"The source {name} and another both give {twice[0]}. Keep one.")
+        panel = panel.assign(**columns)
+    for name, table in tables.items():
+        if "time" not in table:
+            reasons[name] = np.tile(~_lists(table, counties), len(months)).astype(np.int8)
+
+    panel.attrs["format"] = FORMAT
+    with atomic(out / "panel.parquet") as scratch:
+        panel.to_parquet(scratch, index=False)
+    coverage = _coverage(reasons, (panel["sale_price"] > 0).to_numpy(), unplaced)
+    write_text(out / "coverage.csv", coverage.to_csv(index=False, float_format="%.6g"))
+
+
+def _county_series(
+    tables: dict[str, pd.DataFrame],
+) -> tuple[dict[str, pd.DataFrame], dict[str, int]]:
+    """The series by `fips` (or national), and how many of each one's regions have no county."""
+    series = {name: t for name, t in tables.items() if "time" in t and "zip" not in t}
+    unplaced = {}
+    legacy = [
+        name for name, table in series.items() if "region_id" in table and "fips" not in table
+    ]
+    codes = places.zillow_codes(list(tables.values())) if legacy else pd.DataFrame()
+    for name in legacy:
+        unplaced[name] = len(set(series[name]["region_id"].unique()) - set(codes["region_id"]))
+        series[name] = series[name].merge(codes, on="region_id")
+    return series, unplaced
+
+
+def _join(
+    table: pd.DataFrame, config: dict[str, Any], months: range, counties: pd.Index
+) -> tuple[dict[str, np.ndarray], np.ndarray]:
+    """The table's columns as known in each row's month, and its first column's `REASONS`."""
+    released = asof.published(table, config)
+    national = "fips" not in table
+    county = np.zeros(len(table), int) if national else counties.get_indexer(table["fips"])
+    width = 1 if national else len(counties)
+    shape = (len(months), len(counties))
+    listed = np.isin(np.arange(width), county)
+    columns, reasons = {}, []
+    for name in (name for name in table if name not in KEYS):
+        values, age = asof.latest(county, released, table[name].to_numpy(), months, width)
+        fresh = age < config["expires"]
+        columns[name] = np.broadcast_to(np.where(fresh, values, np.nan), shape).ravel()
+        reasons.append(np.select([fresh, ~listed, np.isinf(age)], [0, 1, 2], 3))
+    return columns, np.broadcast_to(reasons[0], shape).ravel()
+
+
+def _lists(table: pd.DataFrame, counties: pd.Index) -> np.ndarray:
+    """Which counties a table of counties or of states has a row for."""
+    codes = table["fips" if "fips" in table else "state_fips"].unique()
+    return counties.isin(codes) | counties.str[:2].isin(codes)
+
+
+def _coverage(
+    reasons: dict[str, np.ndarray], priced: np.ndarray, unplaced: dict[str, int]
+) -> pd.DataFrame:
+    rows = []
+    for name, reason in sorted(reasons.items()):
+        shares = np.bincount(reason[priced], minlength=len(REASONS)) / priced.sum()
+        rows.append([name, priced.sum(), *shares, unplaced.get(name, 0)])
+    return pd.DataFrame(rows, columns=["source", "rows", *REASONS, "regions_without_fips"])

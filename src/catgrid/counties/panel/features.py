@@ -1,0 +1,153 @@
+"""Numeric features by group, each a table of months by counties. Growth is a change in logs."""
+
+import numpy as np
+import pandas as pd
+
+from catgrid.counties.panel.grid import Grid, change, earlier, first, trailing
+
+Groups = dict[str, dict[str, np.ndarray]]
+WINDOW_AGE = 5.5  # months by which a 12-month trailing mean lags
+
+
+def published(grid: Grid) -> Groups:
+    """The sources' own columns, as logs and rates."""
+    gdp, people = grid.log("gdp"), grid.log("population")
+    migration = ("population_growth", "domestic_migration", "international_migration")
+    return {
+        "zillow": _zillow(grid),
+        "bea": {
+            "log_income_per_person": grid.log("income_per_person"),
+            "log_gdp_per_person": gdp - grid.log("bea_population"),
+            "gdp_growth": change(gdp, 12),
+        },
+        "census_population": {
+            "log_population": people,
+            "natural_change": grid["birth_rate"] - grid["death_rate"],
+        },
+        "census_migration": {name: grid[name] for name in migration},
+        "census_saipe": {
+            "poverty_rate": grid["poverty_rate"],
+            "log_household_income": grid.log("household_income"),
+        },
+        "usda": {
+            "unemployment_rate": grid["unemployment_rate"],
+            "unemployment_change": change(grid["unemployment_rate"], 12),
+        },
+        "fred": {
+            "prime_rate": grid["prime_rate"],
+            "mortgage_rate": grid["mortgage_rate"],
+            "inflation": change(grid.log("cpi"), 12),
+        },
+        "cbp": {
+            "log_establishments_per_person": grid.log("establishments") - people,
+            "log_employees_per_person": grid.log("employees") - people,
+        },
+        "centroids": {"latitude": grid["latitude"], "longitude": grid["longitude"]},
+    }
+
+
+def _zillow(grid: Grid) -> dict[str, np.ndarray]:
+    sales = np.log1p(trailing(grid["sale_count"].clip(0), 12))
+    logged = ("home_value", "rent", "listings", "days_on_market", "days_to_pending")
+    shares = ("price_reduction", "price_cut_share", "foreclosure_share")
+    return {
+        **{f"log_{name}": grid.log(name) for name in logged},
+        **{name: grid[name] for name in shares},
+        "log_sale_count": sales,
+        "log_months_of_supply": grid.log("listings") - sales,
+    }
+
+
+def log_index(grid: Grid) -> np.ndarray:
+    """The home value index or, in an experiment without one, the rent index."""
+    return grid.log("home_value" if "home_value" in grid else "rent")
+
+
+def imputed_index(grid: Grid) -> np.ndarray:
+    """The log index, estimated where it is missing from that month's other counties.
+
+    The estimate is a regression on income, size and poverty, plus the nearest counties' residual.
+    Migration stays out of it, so that leaving out `census_migration` leaves out all of it.
+    """
+    index = log_index(grid)
+    inputs = [grid.log(name) for name in ("household_income", "income_per_person", "population")]
+    inputs.append(grid["poverty_rate"] / 10)
+    # Means are over counties with an index, since later data decides which others are in the panel.
+    means = [grid.mean(np.where(np.isnan(index), np.nan, x)) for x in inputs]
+    centred = np.nan_to_num(np.stack(inputs, axis=-1) - np.stack(means, axis=-1))
+    fitted = np.full(grid.shape, np.nan)
+    for month, (x, y) in enumerate(zip(centred, index, strict=True)):
+        known = ~np.isnan(y)
+        if known.any():
+            seen = x[known]
+            ridge = 0.1 * np.eye(len(inputs))  # an input may be absent, or a month nearly empty
+            fitted[month] = x @ np.linalg.solve(seen.T @ seen + ridge, seen.T @ y[known])
+    return first(index, fitted + grid.nearby(index - fitted))
+
+
+def market(grid: Grid, imputed: np.ndarray) -> Groups:
+    """The index and its momentum, and the counties around. No county's own sale price enters."""
+    index, price = log_index(grid), grid.log("sale_price")
+    year, quarter = change(index, 12), change(index, 3)
+    year_nearby = grid.nearby(year)
+    return {
+        "index_momentum": {
+            "log_index": imputed,
+            "index_growth_3": first(quarter, grid.nearby(quarter)),
+            "index_growth_12": first(year, year_nearby),
+        },
+        "neighbours": {
+            "nearby_log_index": grid.nearby(index),
+            "metro_log_index": first(grid.mean(index, "metro"), imputed),
+            "nearby_index_growth_12": year_nearby,
+            "state_index_growth_3": grid.mean(quarter, "state"),
+            "nearby_log_price": grid.nearby(trailing(price, 12)),
+            "nearby_price_growth_12": grid.nearby(change(trailing(price, 6), 12)),
+        },
+    }
+
+
+def anchor(grid: Grid, half_life: float = 4) -> np.ndarray:
+    """An estimate of the log price at the origin, with less noise than that month's price.
+
+    Earlier prices are moved forward by what their state's prices have done since, then averaged
+    with weights that halve every `half_life` months. So the estimate does not lag a rising market.
+    """
+    price = grid.log("sale_price")
+    step = change(price, 1)
+    state = np.nan_to_num(first(grid.mean(step, "state"), grid.mean(step))).cumsum(axis=0)
+    return state + pd.DataFrame(price - state).ewm(halflife=half_life).mean().to_numpy()
+
+
+def history(grid: Grid, imputed: np.ndarray, base: np.ndarray) -> Groups:
+    """The county's own prices relative to `base`, and to its state, neighbours and index."""
+    price = grid.log("sale_price")
+    year = trailing(price, 12)
+    state_growth = grid.mean(change(trailing(price, 3), 12), "state")
+    # The target falls in the origin's calendar month, so that month's past excess recurs.
+    excess = price - year - WINDOW_AGE / 12 * np.nan_to_num(state_growth)
+    season = np.nansum([earlier(excess, months) for months in (12, 24, 36)], axis=0) / 3
+    return {
+        "price_history": {
+            "log_base": base,
+            "price_now": price - base,
+            "price_12": year - base,
+            "price_long_run": anchor(grid, half_life=18) - base,
+            "price_growth_12": change(year, 12),
+            "price_growth_36": change(year, 36),
+        },
+        "price_context": {
+            "state_price_growth_12": state_growth,
+            "price_to_index": base - imputed,
+            "price_to_index_change": base - imputed - trailing(price - imputed, 36),
+            "price_to_nearby": base - grid.nearby(base),
+            "state_season": grid.mean(np.where(np.isnan(price), np.nan, season), "state"),
+        },
+    }
+
+
+def trend(price: np.ndarray) -> np.ndarray:
+    """The trailing 12-month mean, carried 12 months ahead at the nation's latest rate of growth."""
+    year = trailing(np.log(price), 12)
+    growth = pd.DataFrame(change(year, 12)).median(axis=1).fillna(0).to_numpy()
+    return np.exp(year + growth[:, None] * (12 + WINDOW_AGE) / 12)

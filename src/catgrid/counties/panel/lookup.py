@@ -1,0 +1,23 @@
+"""Find tidy tables by their columns, so that nothing depends on what a source is called."""
+
+from pathlib import Path
+
+import pandas as pd
+import pyarrow.parquet as pq
+
+from catgrid.core.errors import CatgridError
+
+
+def find(tidy: dict[str, Path], column: str) -> pd.DataFrame | None:
+    """The one table that has this column, if there is one."""
+    having = [name for name, path in tidy.items() if column in pq.read_schema(path).names]
+    if len(having) > 1:
+        raise CatgridError(f"The sources {' and '.join(having)} both give {column}. Keep one.")
+    return pd.read_parquet(tidy[having[0]]) if having else None
+
+
+def require(tidy: dict[str, Path], column: str, example: str) -> pd.DataFrame:
+    table = find(tidy, column)
+    if table is None:
+        raise CatgridError(f"No source gives {column}. Add one, such as {example}.")
+    return table

@@ -1,0 +1,61 @@
+"""Turn a source's files into its tidy table.
+
+A series has `time` (the last month of the period, as `12 * year + month - 1`), a place unless it
+is national, and its values. Tables without `time` describe the geography.
+"""
+
+from __future__ import annotations
+
+from pathlib import Path
+from pkgutil import resolve_name
+from typing import TYPE_CHECKING, Any
+
+from catgrid.core.errors import CatgridError
+from catgrid.core.files import atomic
+
+if TYPE_CHECKING:  # a download of a pinned file never needs pandas
+    import pandas as pd
+
+FORMAT = 1
+PLACES = ("region_id", "fips")
+
+
+def read_file(config: dict[str, Any], file: dict[str, Any], path: Path) -> pd.DataFrame:
+    """Read one file. Its entry's keys besides the address, such as `year`, are reader options."""
+    own = {key: value for key, value in file.items() if key not in ("name", "url", "sha256")}
+    table = resolve_name(config["reader"])(path, **config.get("options", {}), **own)
+    if table.empty:
+        raise CatgridError("it holds no values.")
+    if "time" in table:
+        table = table.drop_duplicates() if table.duplicated(_key(table)).any() else table
+        twice = table[table.duplicated(_key(table))]
+        if len(twice):
+            place = "".join(f" of {name} {twice[name].iloc[0]}" for name in _key(table)[1:])
+            year, month = divmod(int(twice["time"].iloc[0]), 12)
+            raise CatgridError(f"it gives two values for {year}-{month + 1:02}{place}.")
+    return table
+
+
+def tidy(source: str, config: dict[str, Any], folder: Path, out: Path) -> None:
+    """Write the source's table to `out`. Where its files overlap, the first one listed counts."""
+    import pandas as pd
+
+    parts = []
+    for file in config["files"]:
+        try:
+            parts.append(read_file(config, file, folder / file["name"]))
+        except (CatgridError, OSError) as error:
+            raise CatgridError(
+                f"Source {source}: cannot use {folder / file['name']}: {str(error).rstrip('.')}. "
+                "Delete it and run again."
+            ) from error
+    table = pd.concat(parts, ignore_index=True)
+    if len(parts) > 1 and "time" in table:
+        table = table.drop_duplicates(_key(table))
+    table.attrs["format"] = FORMAT
+    with atomic(out) as scratch:
+        table.to_parquet(scratch, index=False)
+
+
+def _key(table: pd.DataFrame) -> list[str]:
+    return ["time", *[name for name in PLACES if name in table][:1]]

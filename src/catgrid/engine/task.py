@@ -1,0 +1,101 @@
+"""A dataset under a task's rules: which columns count, and how rows are split and weighted."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from pkgutil import resolve_name
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from catgrid.core.dataset import Dataset
+from catgrid.core.errors import CatgridError, nearest
+from catgrid.design import Target
+from catgrid.engine.outcome import Classes, Values
+from catgrid.engine.splits import Fold, set_aside
+
+HOLDOUT_SHARE = 0.1
+
+
+@dataclass(frozen=True)
+class Stage:
+    """Rows that are ready to be fitted."""
+
+    X: pd.DataFrame
+    target: Target
+    outcome: Classes | Values
+
+    @property
+    def numeric(self) -> list[str]:
+        return list(self.X.select_dtypes(exclude="category"))
+
+
+class Task:
+    def __init__(self, config: dict[str, Any], data: Dataset) -> None:
+        self.config = config
+        self.data = data.select(_columns(config, data))
+        options = dict(config["split"])
+        self.split = resolve_name(options.pop("_target_"))(**options)
+
+    @property
+    def metric(self) -> str:
+        return self.data.about.metric
+
+    @cached_property
+    def folds(self) -> list[Fold]:
+        return self.split(self.data)
+
+    def y(self, rows: np.ndarray) -> np.ndarray:
+        return self.data.rows["y"].to_numpy()[rows]
+
+    def available(self, scored: np.ndarray) -> list[str]:
+        """The columns that have values where predictions are made: in a panel, at most origins."""
+        present = self.data.features.iloc[scored].notna()
+        if "known" not in self.data.rows:
+            return list(present.columns[present.any()])
+        times = self.data.rows["time"].to_numpy()[scored]
+        return list(present.columns[present.groupby(times).any().mean() > 0.5])
+
+    def stage(self, rows: np.ndarray, columns: list[str], seed: int) -> Stage:
+        X, facts = self.data.features[columns].iloc[rows], self.data.rows.iloc[rows]
+        X = X[[name for name, column in X.items() if _varies(column)]]
+        classes = len(self.data.about.classes)
+        outcome = Classes(facts, classes) if classes else Values(facts, self.config["scale"])
+        time = facts["time"].to_numpy() if "time" in facts else None
+        y, weight = outcome.forward(facts)
+        if self.config["half_life"] and time is not None:
+            recency = 0.5 ** ((time.max() - time) / self.config["half_life"])
+            weight = recency if weight is None else recency * weight
+        gap = self.config["split"].get("gap")
+        target = Target(
+            y,
+            outcome.n_classes,
+            weight=None if weight is None else weight / weight.mean(),
+            time=time,
+            known=facts["known"].to_numpy() if gap else None,
+            groups=pd.factorize(facts["group"])[0] if "group" in facts else None,
+            holdout=set_aside(self.data, rows, HOLDOUT_SHARE, seed),
+        )
+        return Stage(X, target, outcome)
+
+
+def _varies(column: pd.Series) -> bool:
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        return bool(np.ptp(column.cat.codes.to_numpy()))
+    values = np.nan_to_num(column.to_numpy(), nan=np.inf)
+    return bool((values != values[0]).any())
+
+
+def _columns(config: dict[str, Any], data: Dataset) -> list[str]:
+    """The features less those dropped, sorted so that their order in a file affects nothing."""
+    sources, wanted = data.about.sources, config["categories"]
+    for name in wanted or ():
+        if name not in data.categorical:
+            raise CatgridError(f"There is no category {name!r}. {nearest(name, data.categorical)}")
+    known = {*data.features, *sources, *sources.values()}
+    if unknown := [name for name in config["drop"] if name not in known]:
+        hint = nearest(str(unknown[0]), known)
+        raise CatgridError(f"There is no column or source {unknown[0]!r} to drop. {hint}")
+    unwanted = {name for name in data.categorical if wanted is not None and name not in wanted}
+    dropped = {*config["drop"], *unwanted}
+    return sorted(name for name in data.features if not {name, sources.get(name)} & dropped)

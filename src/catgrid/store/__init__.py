@@ -1,0 +1,1 @@
+"""What users keep: records, results, models and embeddings, and their migrations."""

@@ -1,0 +1,48 @@
+"""docs/data.md against the code."""
+
+import re
+
+import pandas as pd
+from sources.mirrors import CONFIGS, DEMO, ROOT
+
+from catgrid.counties.panel import features
+from catgrid.counties.panel.build import KEYS
+from catgrid.counties.panel.grid import Grid
+from catgrid.counties.panel.places import CATEGORIES
+
+
+def table(heading):
+    """The rows of the first table under a heading, by their first cell."""
+    section = (ROOT / "docs/data.md").read_text().split(f"\n## {heading}\n")[1].split("\n## ")[0]
+    rows = (line.split("|")[1:-1] for line in section.splitlines() if line.startswith("| `"))
+    return {row[0].strip(" `"): [cell.strip() for cell in row[1:]] for row in rows}
+
+
+def names(cell):
+    return set(re.findall(r"`(\w+)`", cell))
+
+
+def test_every_source_is_listed_with_its_lag_and_expiry():
+    listed = {name: cells[-2:] for name, cells in table("Sources").items()}
+    assert listed == {
+        name: [str(config.get(key, "")) for key in ("lag", "expires")]
+        for name, config in CONFIGS.items()
+        if name not in DEMO
+    }
+
+
+def test_every_column_is_listed_with_its_source(real_tables):
+    listed = table("Sources")
+    for name, path in real_tables.items():
+        columns = set(pd.read_parquet(path))
+        if "time" in columns:
+            assert names(listed[name][0]) == columns - KEYS - {"zip", "state"}
+
+
+def test_every_feature_is_listed_in_its_group(demo):
+    grid = Grid(*demo)
+    index = features.imputed_index(grid)
+    groups = features.published(grid) | features.market(grid, index)
+    groups |= features.history(grid, index, index) | {"geography": [*CATEGORIES, "month"]}
+    listed = {group: names(cells[0]) for group, cells in table("Features").items()}
+    assert listed == {group: set(members) for group, members in groups.items()}

@@ -1,0 +1,133 @@
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+from support import ENCODINGS, MODELS, config, dataset, run_cell, sales
+
+from catgrid.core.errors import CatgridError, Unsupported
+from catgrid.engine import derived, metrics, record, tuning
+from catgrid.engine.outcome import Values
+from catgrid.engine.record import Cell, Record
+from catgrid.engine.results import TaskResults
+from catgrid.engine.task import Task
+
+OTHERS = ["ordinal", "frequency", "hashed", "target_greedy", "target_holdout", "target_loo"]
+OTHERS += ["target_cv", "native", "hashed_embedding", "sparse_embedding"]
+SETTINGS = config(
+    f"encodings=[{','.join(ENCODINGS + OTHERS)}]",
+    "model.xgboost.n_trees=40 model.catboost.n_trees=40 model.mlp.min_steps=100",
+)
+TABLE = sales()
+X, PRICE = TABLE.drop(columns="price"), TABLE["price"]
+
+
+@pytest.mark.parametrize("encoding", OTHERS)
+def test_every_encoding_finds_the_shops(encoding):
+    control, found = (
+        run_cell(SETTINGS, dataset(X, PRICE), e, "xgboost") for e in ("none", encoding)
+    )
+    assert found["metrics"]["rmse"] < 0.9 * control["metrics"]["rmse"]
+
+
+@pytest.mark.parametrize("model", MODELS)
+def test_ten_rows_train_in_every_cell(model):
+    for encoding in ENCODINGS:
+        for data in dataset(X[:10], PRICE[:10]), dataset(X[:10], [0] * 5 + [1] * 5, classes="ab"):
+            assert np.isfinite(run_cell(SETTINGS, data, encoding, model)["test"]).all()
+
+
+@pytest.mark.parametrize("model", MODELS)
+def test_renaming_classes_and_reordering_columns_changes_nothing(model):
+    y, renamed = pd.qcut(PRICE, 3, labels=False).to_numpy(), np.array([2, 0, 1])
+    first = run_cell(SETTINGS, dataset(X, y, "abc"), "target_stat", model)
+    second = run_cell(SETTINGS, dataset(X.iloc[:, ::-1], renamed[y], "abc"), "target_stat", model)
+    np.testing.assert_allclose(first["test"], second["test"][:, renamed], rtol=1e-12)
+
+
+def test_a_class_that_training_lacks_keeps_its_column():
+    y = np.where(np.arange(400) > 390, 0, 1 + (PRICE.median() < PRICE))
+    found = run_cell(SETTINGS, dataset(X, y, "abc", time=np.arange(400.0)), "one_hot", "xgboost")
+    assert found["test"].shape[1] == 3 and 0 < found["test"][:, 0].max() < 0.01
+
+
+def test_native_needs_a_model_that_handles_categories():
+    assert run_cell(SETTINGS, dataset(X, PRICE), "native", "catboost")["metrics"]["r2"] > 0.8
+    with pytest.raises(Unsupported, match="no category handling"):
+        run_cell(SETTINGS, dataset(X, PRICE), "native", "mlp")
+
+
+def test_columns_that_are_constant_or_empty_at_the_test_are_left_out():
+    part = np.where(np.arange(400) < 300, "train", "test")
+    frame = X.assign(constant=1.0, ended=np.where(part == "train", PRICE, np.nan))
+    found = run_cell(SETTINGS, dataset(frame, PRICE, part=part), "one_hot", "cart")
+    assert found["left_out"] == ["constant", "ended"]
+
+
+def test_a_misspelled_drop_gets_the_nearest_name():
+    with pytest.raises(CatgridError, match="Did you mean 'colour'"):
+        Task(SETTINGS["task"]["table"] | {"drop": ["color"]}, dataset(X, PRICE))
+
+
+def test_weighted_squared_error_on_the_ratio_is_squared_percentage_error():
+    rows = pd.DataFrame({"y": [90.0, 240, 330], "base": [100.0, 200, 300]})
+    scale, guess = Values(rows, "ratio"), np.array([0.3, -1, 2])
+    y, weight = scale.forward(rows)
+    percent = metrics.row_loss("rmspe", rows["y"], scale.backward(guess, rows))
+    assert weight * (scale.spread * (guess - y)) ** 2 == pytest.approx(percent.to_numpy())
+
+
+def test_a_record_comes_back_whole_and_a_damaged_one_is_absent(tmp_path):
+    val, test = np.random.default_rng(0).random((2, 4, 3))
+    saved = Record("k", "t", "e", "m", "1", 0, metrics={"auc": 0.5}, val=val, test=test)
+    saved.save(tmp_path)
+    loaded = record.find(tmp_path, "k")
+    np.testing.assert_array_equal([loaded.val, loaded.test], [val, test])
+    assert replace(loaded, val=None, test=None) == replace(saved, val=None, test=None)
+    path = record.record_path(tmp_path, "k")
+    path.write_bytes(path.read_bytes()[:-20])
+    assert record.find(tmp_path, "k") is None
+
+
+@pytest.mark.parametrize(("timed", "selected"), [(True, "b"), (False, "a")])
+def test_cells_are_chosen_on_validation_alone(timed, selected):
+    errors = {("a", "1"): 1, ("a", "2"): 3, ("b", "1"): 5, ("b", "2"): 2, ("naive", "1"): 0}
+    records = [
+        Record("", "t", "e", model, fold, 0, metrics={"val_rmse": error, "rmse": -error})
+        for (model, fold), error in errors.items()
+    ]
+    records += [Record("", "t", "e", "c", "1", 0, status="failed")]
+    data = dataset(X, PRICE, **({"time": np.arange(400.0)} if timed else {}))
+    found = TaskResults("t", {}, data, dict.fromkeys("12"), records)
+    assert found.choices == {"1": Cell("e", "a"), "2": Cell("e", "b")}
+    assert found.selected == Cell("e", selected)
+
+
+def test_the_blend_averages_cells_whose_errors_cancel():
+    task = Task(SETTINGS["task"]["table"], dataset(X, PRICE))
+    fold, costs = task.folds[0], dict.fromkeys((*derived.COSTS, "peak_mb"), 1.0)
+    blank = Record("", "t", "e", "", "1", 0, metrics=costs)
+    members = [
+        replace(blank, model=str(off), val=task.y(fold.val) + off, test=task.y(fold.test) + off)
+        for off in (-4, 4, 50)
+    ]
+    blend = derived.blend(blank, task, fold, members)
+    assert blend.config["model"]["weights"] == {"e x -4": 0.5, "e x 4": 0.5}
+    assert blend.metrics["rmse"] == pytest.approx(0, abs=1e-9) and blend.metrics["fit_s"] == 2
+
+
+def test_an_interrupted_search_resumes_and_ends_as_an_undisturbed_one(tmp_path):
+    spaces = {"x": {"low": 0.1, "high": 9.0, "log": True}, "h": {"choices": [[1], [2, 3]]}}
+    calls = []
+
+    def objective(params):
+        calls.append(params)
+        if len(calls) == 8:
+            raise KeyboardInterrupt
+        return abs(params.get("x", 9) - 2) + len(params.get("h", ()))
+
+    with pytest.raises(KeyboardInterrupt):
+        tuning.search(spaces, 12, 0, objective, tmp_path / "killed")
+    resumed = tuning.search(spaces, 12, 0, objective, tmp_path / "killed")
+    assert len(calls) == 14 and resumed[0]["params"] == {}
+    assert resumed == tuning.search(spaces, 12, 0, objective, tmp_path / "whole")
