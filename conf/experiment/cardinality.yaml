@@ -27,10 +27,8 @@ sources:
   - census_population
   - census_saipe
   - usda_unemployment
-  - census_states
-  - census_centroids
-  - census_adjacency
   - legacy_zip_price
+prefer: copy
 tasks:
   - county_region
   - county_division

@@ -10,7 +10,6 @@ sources:
   - fred_prime
   - fred_mortgage
   - fred_cpi
-  - census_states
   - census_centroids
   - census_adjacency
   - county_shapes

@@ -16,11 +16,11 @@ sources:
   - fred_prime
   - fred_mortgage
   - fred_cpi
-  - census_states
   - census_centroids
   - census_adjacency
   - county_shapes
   - state_shapes
+prefer: copy # whose bytes never change, so that the results reproduce
 test_years: [2016, 2017, 2018]
 report:
   title: US county house prices, 2016 to 2018

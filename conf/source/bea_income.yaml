@@ -15,4 +15,5 @@ late:
 files:
 - name: CAINC1.zip
   url: https://apps.bea.gov/regional/zip/CAINC1.zip
-  sha256: null
+  copy: https://raw.githubusercontent.com/RobertPaineBlueBear/Data-Visualization-Project/382b0e639e723d5e6dc82de128375b7a882cbb42/Raw%20Data/CAINC1.zip
+  sha256: e1465c8b0e7e75f541241fe2fa64364b784dd6d2223901f9d576c4c5d49480b5

@@ -3,6 +3,8 @@ credit: U.S. Census Bureau, County Business Patterns.
 reader: catgrid.counties.sources.census.business_patterns
 lag: 18
 expires: 24
+feeds:
+  cbp: [log_establishments_per_person, log_employees_per_person]
 files:
 - name: cbp08co.zip
   url: https://www2.census.gov/programs-surveys/cbp/datasets/2008/cbp08co.zip

@@ -6,6 +6,8 @@ options:
   column: days_on_market
 lag: 0
 expires: 3
+feeds:
+  zillow: [log_days_on_market]
 files:
 - name: DaysOnZillow_County.csv
   url: https://raw.githubusercontent.com/alexchao32/Project-1/65c976a9230403401caef97fedc546c183bd610d/DaysOnZillow_County.csv

@@ -6,6 +6,8 @@ options:
   column: foreclosure_share
 lag: 0
 expires: 3
+feeds:
+  zillow: [foreclosure_share]
 files:
 - name: County_PctTransactionsThatArePreviouslyForeclosuredHomes_AllHomes.csv
   url: https://raw.githubusercontent.com/codybushnell/zillow/064c9b8070b6b763ded0dc04b051e8325afa8c5b/County/County_PctTransactionsThatArePreviouslyForeclosuredHomes_AllHomes.csv

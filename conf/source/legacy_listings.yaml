@@ -6,6 +6,8 @@ options:
   column: listings
 lag: 0
 expires: 3
+feeds:
+  zillow: [log_listings, log_months_of_supply]
 files:
 - name: MonthlyListings_SSA_AllHomes_County.csv
   url: https://raw.githubusercontent.com/danielcwetherell/Movers-and-Shakers/4cdeb306f9044897429e49c2246ccfaf4f42e4e4/MonthlyListings_SSA_AllHomes_County.csv

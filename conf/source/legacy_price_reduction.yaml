@@ -6,6 +6,8 @@ options:
   column: price_reduction
 lag: 0
 expires: 3
+feeds:
+  zillow: [price_reduction]
 files:
 - name: County_MedianPctOfPriceReduction_AllHomes.csv
   url: https://raw.githubusercontent.com/codybushnell/zillow/064c9b8070b6b763ded0dc04b051e8325afa8c5b/County/County_MedianPctOfPriceReduction_AllHomes.csv

@@ -6,6 +6,8 @@ options:
   column: sale_count
 lag: 0
 expires: 3
+feeds:
+  zillow: [log_sale_count, log_months_of_supply]
 files:
 - name: Sale_Counts_County.csv
   url: https://raw.githubusercontent.com/mikaylamahan/housinghighlights/707b782bc46afc0d4a14ea2096d763b184a9344e/Sale_Counts_County.csv

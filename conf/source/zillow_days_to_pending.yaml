@@ -6,6 +6,8 @@ options:
   column: days_to_pending
 lag: 0
 expires: 3
+feeds:
+  zillow: [log_days_to_pending]
 files:
 - name: County_mean_doz_pending_uc_sfrcondo_sm_month.csv
   url: https://files.zillowstatic.com/research/public_csvs/mean_doz_pending/County_mean_doz_pending_uc_sfrcondo_sm_month.csv

@@ -6,6 +6,8 @@ options:
   column: listings
 lag: 0
 expires: 3
+feeds:
+  zillow: [log_listings, log_months_of_supply]
 files:
 - name: County_invt_fs_uc_sfrcondo_sm_month.csv
   url: https://files.zillowstatic.com/research/public_csvs/invt_fs/County_invt_fs_uc_sfrcondo_sm_month.csv

@@ -1,7 +1,7 @@
 description: >-
   The sale price 12 months ahead, from its own history too, trained only on targets known at the
   first test origin. It is what a forecaster could have done, apart from later data revisions.
-panel: true
+subject: catgrid.counties.subject
 data:
   _target_: catgrid.counties.panel.tasks.forecast
 split:

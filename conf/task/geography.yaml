@@ -2,4 +2,4 @@
 defaults: [level, _self_]
 series: Counties
 drop: [fred, zillow, centroids, index_momentum, neighbours]
-migration: false
+without: null

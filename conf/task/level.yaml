@@ -2,7 +2,7 @@ description: >-
   The sale price 12 months ahead, from everything but the county's own sale prices. Training
   targets may postdate a test origin, so this tests how well a place is represented and is no
   forecast.
-panel: true
+subject: catgrid.counties.subject
 data:
   _target_: catgrid.counties.panel.tasks.level
 split:
@@ -15,4 +15,5 @@ drop: [fred] # columns or sources
 categories: null # all
 scale: log
 half_life: 9 # months, for the rows' weights
-migration: true
+without: # the embedding is fitted again without these sources
+  no_migration: [census_migration]

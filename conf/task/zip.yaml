@@ -5,4 +5,4 @@ data:
   _target_: catgrid.counties.panel.tasks.zip_level
   every: 3
 drop: []
-migration: false
+without: null

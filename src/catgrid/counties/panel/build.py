@@ -7,20 +7,27 @@ import numpy as np
 import pandas as pd
 
 from catgrid.core.errors import CatgridError
-from catgrid.core.files import atomic, write_text
 from catgrid.counties.panel import asof, places
-from catgrid.counties.panel.lookup import find, require
+from catgrid.counties.panel.lookup import find
 
-FORMAT = 1
-KEYS = {"region_id", "fips", "name", "metro", "time"}
+KEYS = {"region_id", "fips", "name", "metro", "state", "time"}
 MARKET = {"sale_price", "home_value", "rent"}  # a county with one of these is in the panel
 REASONS = ["matched", "county_not_in_source", "not_yet_published", "expired"]
+NO_CODES = (
+    "Warning: No source gives the counties’ FIPS codes, as legacy_crosswalk would. Only Zillow’s "
+    "series are joined, and each code is made of the state’s and Zillow’s number for the county."
+)
 
 
-def build(tidy: dict[str, Path], configs: dict[str, dict[str, Any]], out: Path) -> None:
-    """Write `panel.parquet`, ordered by month and then county, and `coverage.csv`."""
+def build(tidy: dict[str, Path], configs: dict[str, dict[str, Any]], out: Path) -> list[str]:
+    """Write `panel.parquet`, by month and then county, and `coverage.csv`. Return any warnings."""
     tables = {name: pd.read_parquet(path) for name, path in sorted(tidy.items())}
-    series, unplaced = _county_series(tables)
+    states, codes = places.states(tidy), places.zillow_codes(list(tables.values()))
+    warnings = []
+    prices = next((table for table in tables.values() if "sale_price" in table), None)
+    if codes is None and prices is not None and "state" in prices:
+        codes, warnings = places.stand_in_codes(prices, states), [NO_CODES]
+    series, unplaced = _county_series(tables, codes)
     prices = next((table for table in series.values() if "sale_price" in table), None)
     if prices is None or prices.empty:
         raise CatgridError("No source gives county sale prices. Add zillow_sale_price.")
@@ -31,7 +38,6 @@ def build(tidy: dict[str, Path], configs: dict[str, dict[str, Any]], out: Path) 
     # A crosswalk lists every county under one set of metro names, so it goes before the series.
     metros = [table for table in tables.values() if "metro_id" in table]
     metros = metros or [table for table in market if "metro" in table]
-    states = require(tidy, "state_fips", "census_states")
     fixed = places.describe(counties, market, metros, states)
     centroids = find(tidy, "latitude")
     if centroids is not None:
@@ -50,15 +56,14 @@ def build(tidy: dict[str, Path], configs: dict[str, dict[str, Any]], out: Path) 
         if "time" not in table:
             reasons[name] = np.tile(~_lists(table, counties), len(months)).astype(np.int8)
 
-    panel.attrs["format"] = FORMAT
-    with atomic(out / "panel.parquet") as scratch:
-        panel.to_parquet(scratch, index=False)
+    panel.to_parquet(out / "panel.parquet", index=False)
     coverage = _coverage(reasons, (panel["sale_price"] > 0).to_numpy(), unplaced)
-    write_text(out / "coverage.csv", coverage.to_csv(index=False, float_format="%.6g"))
+    coverage.to_csv(out / "coverage.csv", index=False, float_format="%.6g")
+    return warnings
 
 
 def _county_series(
-    tables: dict[str, pd.DataFrame],
+    tables: dict[str, pd.DataFrame], codes: pd.DataFrame | None
 ) -> tuple[dict[str, pd.DataFrame], dict[str, int]]:
     """The series by `fips` (or national), and how many of each one's regions have no county."""
     series = {name: t for name, t in tables.items() if "time" in t and "zip" not in t}
@@ -66,8 +71,9 @@ def _county_series(
     legacy = [
         name for name, table in series.items() if "region_id" in table and "fips" not in table
     ]
-    codes = places.zillow_codes(list(tables.values())) if legacy else pd.DataFrame()
     for name in legacy:
+        if codes is None:
+            raise CatgridError(f"{name} has no FIPS codes. Add the source legacy_crosswalk.")
         unplaced[name] = len(set(series[name]["region_id"].unique()) - set(codes["region_id"]))
         series[name] = series[name].merge(codes, on="region_id")
     return series, unplaced

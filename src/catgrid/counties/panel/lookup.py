@@ -8,12 +8,16 @@ import pyarrow.parquet as pq
 from catgrid.core.errors import CatgridError
 
 
+def having(tidy: dict[str, Path], column: str) -> list[str]:
+    return [name for name, path in tidy.items() if column in pq.read_schema(path).names]
+
+
 def find(tidy: dict[str, Path], column: str) -> pd.DataFrame | None:
     """The one table that has this column, if there is one."""
-    having = [name for name, path in tidy.items() if column in pq.read_schema(path).names]
-    if len(having) > 1:
-        raise CatgridError(f"The sources {' and '.join(having)} both give {column}. Keep one.")
-    return pd.read_parquet(tidy[having[0]]) if having else None
+    names = having(tidy, column)
+    if len(names) > 1:
+        raise CatgridError(f"The sources {' and '.join(names)} both give {column}. Keep one.")
+    return pd.read_parquet(tidy[names[0]]) if names else None
 
 
 def require(tidy: dict[str, Path], column: str, example: str) -> pd.DataFrame:

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from catgrid.counties.panel.lookup import require
+from catgrid.counties.panel.places import states
 
 
 def by_level(panel: Path, tidy: dict[str, Path], through: float) -> pd.DataFrame:
@@ -21,11 +22,10 @@ def by_level(panel: Path, tidy: dict[str, Path], through: float) -> pd.DataFrame
 
     people = require(tidy, "domestic_migration", "census_population").dropna()
     people = people[people["time"].between(months["time"].min(), through)]
-    states = require(tidy, "state_fips", "census_states")
     people = people.assign(
         state_fips=people["fips"].str[:2],
         weighted=people["domestic_migration"] * people["population"],
-    ).merge(states, on="state_fips")
+    ).merge(states(tidy), on="state_fips")
 
     tables = []
     for column in columns:

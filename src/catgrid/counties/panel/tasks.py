@@ -10,7 +10,7 @@ from catgrid.core.errors import CatgridError
 from catgrid.counties.panel import features
 from catgrid.counties.panel.grid import Grid, change, earlier
 from catgrid.counties.panel.lookup import require
-from catgrid.counties.panel.places import CATEGORIES
+from catgrid.counties.panel.places import CATEGORIES, states
 
 HORIZON = 12
 COMPLETE = 0.8  # a last month with fewer prices than this share of the month before is partial
@@ -20,16 +20,22 @@ REVISIONS = (
     "Annual figures join from their publication month on, but as since revised. County GDP was "
     "first published in December 2019, so no earlier forecast could have used it."
 )
+NO_INDEX = (
+    "Warning: There is no home value index, so prices are predicted as they are and not relative "
+    "to one, as base=true asks."
+)
 
 
 def level(panel: Path, tidy: dict[str, Path], base: bool = False) -> Dataset:
     """The place's features, without its own sale prices. `base` is the imputed index."""
     grid = Grid(panel, tidy)
-    if base and "home_value" not in grid:
-        raise CatgridError("base=true needs a home value index. Add the source zillow_home_value.")
     index = features.imputed_index(grid)
     groups = features.published(grid) | features.market(grid, index)
-    return _counties(grid, "County price level", groups, index if base else None, outlook=False)
+    relative = base and "home_value" in grid
+    data = _counties(grid, "County price level", groups, index if relative else None, outlook=False)
+    if base and not relative:
+        data.about.notes.append(NO_INDEX)
+    return data
 
 
 def forecast(panel: Path, tidy: dict[str, Path]) -> Dataset:
@@ -46,12 +52,11 @@ def zip_level(panel: Path, tidy: dict[str, Path], every: int = 1) -> Dataset:
     if every < 1:
         raise CatgridError(f"every must be at least 1, not {every}.")
     table = require(tidy, "zip_price", "legacy_zip_price")
-    states = require(tidy, "state_fips", "census_states").set_index("state")
     table = table[table["zip_price"] > 0].astype({"zip": "str", "state": "str"})
     wide = table.pivot(index="time", columns="zip", values="zip_price")
     wide = wide.reindex(range(wide.index.min(), wide.index.max() + 1))
     zips = table.drop_duplicates("zip").set_index("zip", drop=False).loc[wide.columns]
-    places = zips.assign(zip3=zips["zip"].str[:3]).join(states, on="state")
+    places = zips.assign(zip3=zips["zip"].str[:3]).join(states(tidy).set_index("state"), on="state")
     places = places[["zip", "zip3", "state", "division", "region"]].astype("category")
 
     price, months = wide.to_numpy(), wide.index.to_numpy()

@@ -120,14 +120,13 @@ def _population(places: pd.DataFrame, people: np.ndarray, rng: np.random.Generat
 
 
 def _states(places: pd.DataFrame) -> pd.DataFrame:
-    rows = set()
-    for region, division, code, state in places[
-        ["region", "division", "state_code", "state"]
-    ].values:
-        rows.add((region, 0, 0, f"Synthetic Region {region}"))
-        rows.add((region, division, 0, f"Synthetic Division {division}"))
-        rows.add((region, division, code, state))
-    return pd.DataFrame(sorted(rows), columns=["Region", "Division", "State (FIPS)", "Name"])
+    states = places.drop_duplicates("state")
+    return states[["state"]].assign(
+        state_fips=states["state_code"],
+        postal=states["state"],
+        division=[f"Synthetic Division {k}" for k in states["division"]],
+        region=[f"Synthetic Region {k}" for k in states["region"]],
+    )
 
 
 def _shapes(places: pd.DataFrame) -> dict[str, bytes]:

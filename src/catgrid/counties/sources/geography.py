@@ -13,26 +13,8 @@ from catgrid.counties.sources.sheet import contents, read_sheet
 
 
 def states(path: Path) -> pd.DataFrame:
-    """Each state's division and region."""
-    sheet = read_sheet(contents(path), ["region", "division", "statefips", "name"])
-    region, division, state = (sheet.codes(name) for name in ("region", "division", "statefips"))
-    name = sheet.text("name").str.replace(r"(?i) (region|division)$", "", regex=True)
-    is_region, is_division = division == 0, (division > 0) & (state == 0)
-    table = pd.DataFrame(
-        {
-            "state_fips": pd.Series(state).astype("str").str.zfill(2),
-            "state": name,
-            "division": pd.Series(division).map(_names(division, name, is_division)),
-            "region": pd.Series(region).map(_names(region, name, is_region)),
-        }
-    )[state > 0].drop_duplicates()
-    if table.isna().any(axis=None):
-        raise CatgridError("its layout has changed: a division or region has no row of its own.")
-    return table
-
-
-def _names(codes: np.ndarray, names: pd.Series, rows: np.ndarray) -> dict[int, str]:
-    return dict(zip(codes[rows], names[rows], strict=True))
+    """Each state's code, postal abbreviation, name, division and region."""
+    return pd.read_csv(path, dtype=str)
 
 
 def centroids(path: Path) -> pd.DataFrame:

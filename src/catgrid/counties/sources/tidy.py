@@ -11,19 +11,24 @@ from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any
 
 from catgrid.core.errors import CatgridError
-from catgrid.core.files import atomic
 
 if TYPE_CHECKING:  # a download of a pinned file never needs pandas
     import pandas as pd
 
-FORMAT = 1
+ADDRESS = ("name", "url", "copy", "sha256")
 PLACES = ("region_id", "fips")
 
 
 def read_file(config: dict[str, Any], file: dict[str, Any], path: Path) -> pd.DataFrame:
     """Read one file. Its entry's keys besides the address, such as `year`, are reader options."""
-    own = {key: value for key, value in file.items() if key not in ("name", "url", "sha256")}
-    table = resolve_name(config["reader"])(path, **config.get("options", {}), **own)
+    own = {key: value for key, value in file.items() if key not in ADDRESS}
+    reader = resolve_name(config["reader"])
+    try:
+        table = reader(path, **config.get("options", {}), **own)
+    except CatgridError:
+        raise
+    except (ValueError, LookupError) as error:  # a layout that the reader did not foresee
+        raise CatgridError(f"its reader failed ({type(error).__name__}: {error}).") from error
     if table.empty:
         raise CatgridError("it holds no values.")
     if "time" in table:
@@ -36,25 +41,25 @@ def read_file(config: dict[str, Any], file: dict[str, Any], path: Path) -> pd.Da
     return table
 
 
-def tidy(source: str, config: dict[str, Any], folder: Path, out: Path) -> None:
+def tidy(source: str, config: dict[str, Any], paths: dict[str, Path], out: Path) -> pd.DataFrame:
     """Write the source's table to `out`. Where its files overlap, the first one listed counts."""
     import pandas as pd
 
     parts = []
     for file in config["files"]:
         try:
-            parts.append(read_file(config, file, folder / file["name"]))
+            parts.append(read_file(config, file, paths[file["name"]]))
         except (CatgridError, OSError) as error:
             raise CatgridError(
-                f"Source {source}: cannot use {folder / file['name']}: {str(error).rstrip('.')}. "
+                f"Source {source}: cannot use {paths[file['name']]}: {str(error).rstrip('.')}. "
                 "Delete it and run again."
             ) from error
     table = pd.concat(parts, ignore_index=True)
     if len(parts) > 1 and "time" in table:
         table = table.drop_duplicates(_key(table))
-    table.attrs["format"] = FORMAT
-    with atomic(out) as scratch:
-        table.to_parquet(scratch, index=False)
+    out.parent.mkdir(parents=True, exist_ok=True)
+    table.to_parquet(out, index=False)
+    return table
 
 
 def _key(table: pd.DataFrame) -> list[str]:

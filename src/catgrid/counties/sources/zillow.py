@@ -18,13 +18,14 @@ def series(path: Path, column: str, zip_codes: bool = False) -> pd.DataFrame:
     regions = pd.DataFrame({"region_id": sheet.codes("regionid")})
     if zip_codes:
         regions["zip"] = pd.Series(sheet.codes("regionname")).astype("str").str.zfill(5)
-        regions["state"] = sheet.text("statename")
     else:
         regions["name"] = sheet.text("regionname")
     if "statecodefips" in sheet:
         regions["fips"] = fips(
             1000 * sheet.codes("statecodefips") + sheet.codes("municipalcodefips")
         )
+    elif zip_codes or "statename" in sheet:
+        regions["state"] = sheet.text("statename")
     if "metro" in sheet:
         regions["metro"] = _metro(sheet, "metro")
 
