@@ -2,12 +2,15 @@
 
 import zlib
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
+from catgrid.core import metrics
 from catgrid.core.dataset import About, Dataset
-from catgrid.engine import metrics, splits
+from catgrid.counties.years import Years
+from catgrid.engine import splits
 from catgrid.engine.record import Record
 from catgrid.engine.results import Results, TaskResults
 
@@ -69,7 +72,7 @@ def shapes(count=60):
         for c in range(count)
         for x, y in corners
     ]
-    return {"counties": pd.DataFrame(rows, columns=["fips", "ring", "x", "y"])}
+    return {"county_shapes": pd.DataFrame(rows, columns=["fips", "ring", "x", "y"])}
 
 
 def predict(data, rows, noise, rng):
@@ -97,7 +100,9 @@ def record(name, data, fold, cell, seed, noise, seconds):
 
 def task(name="sales", data=None, grid=GRID, folds=3, seeds=(0, 1), **config):
     data = data or table()
-    split = splits.Years(folds, 2013) if "fips" in data.rows else splits.Table(folds)
+    split = Years(folds, 2013) if "fips" in data.rows else splits.Table(folds)
+    if "fips" in data.rows:
+        config["subject"] = "catgrid.counties.subject"
     made = {fold.name: fold for fold in split(data)}
     records = [
         record(name, data, fold, cell, seed, *quality)
@@ -134,11 +139,11 @@ def embeddings(levels_by_column, variants=("trained", "untrained"), seeds=(0, 1)
     return pd.DataFrame(rows, columns=["variant", "seed", "column", "level", "count", "vector"])
 
 
-def results(folder, *tasks, kind="grid", **extras):
+def results(*tasks, kind="grid"):
     config = {"report": {"kind": kind, "title": "Made-up results", "caveats": ["A caveat."]}}
     provenance = {"commit": "abc123", "packages": {"numpy": "2"}}
     by_name = {made.name: made for made in tasks or [task()]}
-    return Results("test", folder, config, "catgrid run", provenance, by_name, **extras)
+    return Results("test", Path(), config, "catgrid run", provenance, by_name)
 
 
 def full_task(name="level", synthetic=False):
@@ -149,7 +154,8 @@ def full_task(name="level", synthetic=False):
     made.embeddings = embeddings(levels, ("trained", "untrained", "no_migration"))
     migration, price = np.random.default_rng(1).normal(size=(2, len(states)))
     facts = {"column": "state", "level": states, "migration": migration, "price": price}
-    made.migration = pd.DataFrame(facts)
+    coverage = pd.DataFrame({"source": ["bea"], "rows": [10], "matched": [0.9]})
+    made.data.extras.update(shapes(), migration=pd.DataFrame(facts), coverage=coverage)
     rises = {"county": 0.2, "state": 0.05, "gdp": 0.0001, "Zillow": 0.3, "BEA": 0.0001}
     made.importance = pd.DataFrame(
         {"kind": "column" if name.islower() else "source", "name": name, "increase": v, "sd": 0.002}

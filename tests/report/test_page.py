@@ -47,7 +47,7 @@ def browser():
 @pytest.mark.parametrize("name", REPORTS)
 def test_it_loads_alone_and_no_labels_collide_wide_narrow_or_in_print(browser, tmp_path, name):
     kind, tasks = REPORTS[name]()
-    render(made_up.results(tmp_path, *tasks, kind=kind, shapes=made_up.shapes()))
+    render(made_up.results(*tasks, kind=kind), tmp_path)
     page, requests, errors = browser.new_page(), [], []
     page.on("request", lambda request: requests.append(request.url))
     page.on("console", lambda message: errors.append(message.text))

@@ -9,7 +9,7 @@ ONE_CELL = {("one_hot", "mlp"): (0.1, 1)}
 
 
 def written(folder, *tasks):
-    predictions.write_predictions(made_up.results(folder, *tasks), folder / "p.parquet")
+    predictions.write_predictions(made_up.results(*tasks), folder / "p.parquet")
     return pd.read_parquet(folder / "p.parquet")
 
 

@@ -1,11 +1,14 @@
+import pickle
 import re
+import subprocess
+import sys
 from xml.etree import ElementTree
 
 import pandas as pd
 import pytest
 from report import made_up
 
-from catgrid.report.render import render
+from catgrid.report.render import page, render, summary
 
 ONE_CELL = {("one_hot", "mlp"): (0.1, 1)}
 KINDS = ["grid", "trees", "cardinality", "tables", "ablation"]
@@ -15,17 +18,43 @@ def contents(folder):
     return {str(p.relative_to(folder)): p.read_bytes() for p in folder.rglob("*") if p.is_file()}
 
 
-def everything(folder):
-    coverage = pd.DataFrame({"source": ["bea"], "rows": [10], "matched": [0.9]})
-    task = made_up.full_task(synthetic=True)
-    return made_up.results(folder, task, shapes=made_up.shapes(), coverage=coverage)
+def everything():
+    return made_up.results(made_up.full_task(synthetic=True))
 
 
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):
-    results = everything(tmp_path_factory.mktemp("report"))
-    assert render(results).startswith("Synthetic data")
-    return results.folder
+    folder = tmp_path_factory.mktemp("report")
+    assert render(everything(), folder).startswith("Synthetic data")
+    return folder
+
+
+def test_the_page_and_the_summary_are_those_of_the_render(folder, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert page(everything()) == (folder / "report.html").read_text(encoding="utf-8")
+    assert contents(tmp_path) == {}
+    small = made_up.results(made_up.task(grid=ONE_CELL))
+    assert summary(small) == render(small, tmp_path)
+
+
+def test_a_summary_needs_no_matplotlib_and_a_page_changes_no_global_state(tmp_path):
+    (tmp_path / "results").write_bytes(pickle.dumps(made_up.results()))
+    code = """if True:
+        import pickle, sys, warnings
+        results = pickle.load(open("results", "rb"))
+        filters = list(warnings.filters)
+        from catgrid.report.render import page, summary
+        assert "Use embedding" in summary(results)
+        assert not {"matplotlib", "sklearn", "scipy.stats", "catgrid.counties"} & set(sys.modules)
+        plain = page(results)
+        assert warnings.filters == filters and "matplotlib.pyplot" not in sys.modules
+        import matplotlib
+        matplotlib.use("pdf")
+        matplotlib.rcParams.update({"font.size": 30, "lines.linewidth": 9, "interactive": True})
+        before = dict(matplotlib.rcParams)
+        assert page(results) == plain and dict(matplotlib.rcParams) == before
+    """
+    subprocess.run([sys.executable, "-c", code], cwd=tmp_path, check=True)
 
 
 def test_the_comparison_holds_the_means_of_the_runs_and_one_selected_cell(folder):
@@ -47,29 +76,18 @@ def test_the_heat_map_shows_the_errors_of_the_comparison(folder):
 def test_synthetic_data_is_labelled_in_every_file(folder):
     files = contents(folder)
     assert {"outlook.csv", "coverage.csv", "embeddings/level_state.csv"} < files.keys()
-    assert [name for name in files if b"synthetic" not in files[name].lower()] == [".report.json"]
+    assert [name for name in files if b"synthetic" not in files[name].lower()] == []
 
 
 def test_the_same_results_give_the_same_bytes(folder, tmp_path):
-    render(everything(tmp_path))
+    render(everything(), tmp_path)
     assert contents(tmp_path) == contents(folder)
-
-
-def test_a_new_render_removes_its_own_stale_files_and_no_others(tmp_path):
-    render(everything(tmp_path))
-    kept = ["figures/mine.svg", "embeddings/level.parquet"]
-    for name in kept:
-        (tmp_path / name).write_text("mine")
-    render(made_up.results(tmp_path, made_up.task(grid=ONE_CELL)))
-    left = contents(tmp_path)
-    assert [name for name in left if "level_" in name or "outlook" in name] == []
-    assert [left[name] for name in kept] == [b"mine", b"mine"]
 
 
 @pytest.mark.parametrize("kind", KINDS)
 def test_when_every_run_failed_it_says_why_and_where_the_log_is(tmp_path, kind):
     task = made_up.failed(made_up.task(), lambda record: True)
-    assert "42 of 42 runs failed" in render(made_up.results(tmp_path, task, kind=kind))
+    assert "42 of 42 runs failed" in render(made_up.results(task, kind=kind), tmp_path)
     for name in ("comparison.md", "report.html", "runs.csv"):
         text = (tmp_path / name).read_text()
         assert "out of memory" in text and "logs/cell.log" in text
@@ -78,22 +96,23 @@ def test_when_every_run_failed_it_says_why_and_where_the_log_is(tmp_path, kind):
 
 
 def test_with_no_task_at_all_it_says_so(tmp_path):
-    results = made_up.results(tmp_path, kind="tables")
+    results = made_up.results(kind="tables")
     results.tasks.clear()
-    assert "No task’s data could be prepared" in render(results)
+    assert "No task’s data could be prepared" in render(results, tmp_path)
 
 
 def test_a_warning_about_the_data_stands_beside_the_answer_and_other_notes_below(tmp_path):
     task = made_up.task(grid=ONE_CELL)
     task.data.about.notes.extend(["Read 300 rows.", "Warning: size looks like a leak."])
-    render(made_up.results(tmp_path, task))
+    text = render(made_up.results(task), tmp_path)
+    assert "like a leak" in text and "Read 300 rows." not in text
     answer, rest = (tmp_path / "comparison.md").read_text().split("## Evidence")
     assert "like a leak" in answer and "Read 300 rows." in rest
 
 
 def test_a_skipped_cell_is_named_in_the_grid_and_is_no_failure(tmp_path):
     task = made_up.failed(made_up.task(), lambda r: r.cell == ("one_hot", "cart"), "skipped")
-    assert "failed" not in render(made_up.results(tmp_path, task))
+    assert "failed" not in render(made_up.results(task), tmp_path)
     assert "| cart | skipped |" in (tmp_path / "comparison.md").read_text()
 
 
@@ -109,12 +128,12 @@ def test_a_skipped_cell_is_named_in_the_grid_and_is_no_failure(tmp_path):
     ids=["one run", "ten rows and no category", "three classes", "no error and no cost"],
 )
 def test_the_smallest_experiments_get_an_answer_with_no_undefined_number(tmp_path, task, kind):
-    assert render(made_up.results(tmp_path, task, kind=kind))
+    assert render(made_up.results(task, kind=kind), tmp_path)
     assert not re.search(r"\b(nan|inf|None(?! of))\b", (tmp_path / "comparison.md").read_text())
 
 
 def test_awkward_names_stay_text_in_figures_tables_and_paths(tmp_path):
-    render(made_up.results(tmp_path / "out", made_up.awkward_task()))
+    render(made_up.results(made_up.awkward_task()), tmp_path / "out")
     assert [path.name for path in tmp_path.iterdir()] == ["out"]
     exports = sorted((tmp_path / "out/embeddings").iterdir())
     assert len(exports) == 2

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 
     from catgrid.core.dataset import Dataset
     from catgrid.engine.splits import Fold
+    from catgrid.report.subject import Subject
 
 Config = dict[str, Any]
 PRICES = ("sale_price", "zip_price")  # the targets, and all that is required
@@ -127,3 +128,9 @@ def extras(panel: Path, task: Config, data: Dataset, folds: list[Fold]) -> dict[
     if "no_migration" in (task.get("without") or {}) and "census_migration" in groups:
         found["migration"] = by_level(panel, tables, data.rows["time"].iloc[folds[-1].train].max())
     return found
+
+
+def report(data: Dataset) -> Subject:
+    from catgrid.counties.report.counties import Counties
+
+    return Counties(by_county="fips" in data.rows)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
@@ -114,9 +114,7 @@ class Chart(Figure):
 
 @dataclass
 class Map(Figure):
-    values: pd.Series  # by FIPS code
-    write: Format
-    shapes: dict[str, pd.DataFrame]
+    draw: Callable[[str], str]  # the SVG, from its heading
 
 
 @dataclass(frozen=True)
@@ -176,3 +174,7 @@ class Document:
     warnings: list[str]  # about the data
     caveats: list[str]
     chapters: list[Chapter]
+
+    @property
+    def exhibits(self) -> Iterator[Exhibit]:
+        return (exhibit for chapter in self.chapters for exhibit in chapter.exhibits)

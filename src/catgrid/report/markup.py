@@ -117,7 +117,8 @@ def _lead(answer: Answer) -> str:
 
 
 def plain(document: Document) -> str:
-    """The answer alone, for a terminal."""
+    """The answer and the warnings beside it, for a terminal."""
     paragraphs = [[document.synthetic]] if document.synthetic else []
     paragraphs += [[_lead(a), *(f"  {s}" for s in a.sentences)] for a in document.answers]
+    paragraphs += [[warning] for warning in document.warnings]
     return "\n\n".join("\n".join(map(printable, lines)) for lines in paragraphs)

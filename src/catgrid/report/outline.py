@@ -2,6 +2,8 @@
 
 import re
 from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 
 from catgrid.engine.results import Results
 from catgrid.report import wording
@@ -17,21 +19,35 @@ from catgrid.report.sections import (
     grid,
     importance,
     many_tables,
-    outlook,
     trees,
 )
 from catgrid.report.sections.answer import answer
 
-Body = tuple[list[Answer], list[Chapter]]
+# The chapters may be worked out as they are read, so that the answers alone cost little.
+Body = tuple[list[Answer], Iterable[Chapter]]
 
 
 def outline(results: Results, tasks: list[Scores]) -> Document:
+    answers, body = _body(results, tasks)
+    chapters = [c for c in (*body, about.unfinished(results), about.about(results)) if c.sections]
+    _name_exhibits(chapters, all_synthetic(tasks))
+    return replace(_document(results, tasks, answers), chapters=chapters)
+
+
+def opening(results: Results, tasks: list[Scores]) -> Document:
+    """The document without its chapters."""
+    return _document(results, tasks, _body(results, tasks)[0])
+
+
+def _body(results: Results, tasks: list[Scores]) -> Body:
+    kind = (results.config.get("report") or {}).get("kind", "grid")
+    return KINDS[kind](results, tasks) if tasks else ([], [])
+
+
+def _document(results: Results, tasks: list[Scores], answers: list[Answer]) -> Document:
     wanted = results.config.get("report") or {}
-    answers, chapters = KINDS[wanted.get("kind", "grid")](results, tasks) if tasks else ([], [])
     answers = answers or [answer(scores, scores.label) for scores in tasks]
     answers = answers or [Answer("", "No task’s data could be prepared. The logs say why.")]
-    chapters += [about.unfinished(results), about.about(results)]
-    chapters = [chapter for chapter in chapters if chapter.sections]
     statuses = Counter(record.status for record in results.records)
     if statuses["failed"]:
         headline = f"{statuses['failed']:,} of {wording.counted(statuses.total(), 'run')} failed."
@@ -43,13 +59,15 @@ def outline(results: Results, tasks: list[Scores]) -> Document:
     title = wanted.get("title") or results.name
     if list(results.tasks) == [OWN_TABLE]:
         title += f" for “{tasks[0].task.data.about.target}” in {tasks[0].label}"
-    _name_exhibits(chapters, all_synthetic(tasks))
-    return Document(title, _synthetic(tasks), answers, warnings, caveats, chapters)
+    return Document(title, _synthetic(tasks), answers, warnings, caveats, [])
 
 
 def _grid(results: Results, tasks: list[Scores]) -> Body:
     answers = [answer(scores, scores.label if len(tasks) > 1 else "") for scores in tasks]
-    chapters = []
+    return answers, _in_full(tasks)
+
+
+def _in_full(tasks: list[Scores]) -> Iterator[Chapter]:
     for scores in tasks:
         description = scores.task.config.get("description")
         sections = [
@@ -58,14 +76,13 @@ def _grid(results: Results, tasks: list[Scores]) -> Body:
             grid.tuning(scores),
             grid.leaks(scores),
             costs.costs(scores),
-            breakdown.breakdown(scores, results.shapes),
+            breakdown.breakdown(scores),
             importance.importance(scores),
             embeddings.embeddings(scores.task),
-            outlook.outlook(scores, results.shapes),
+            *scores.subject.sections(scores),
         ]
         title = scores.label if len(tasks) > 1 else "Evidence"
-        chapters.append(Chapter(title, sections, scores.task.name, scores.synthetic))
-    return answers, chapters
+        yield Chapter(title, sections, scores.task.name, scores.synthetic)
 
 
 def _trees(results: Results, tasks: list[Scores]) -> Body:

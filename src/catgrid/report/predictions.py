@@ -8,13 +8,12 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from catgrid.core.files import atomic
 from catgrid.engine.record import Record
 from catgrid.engine.results import Results, TaskResults
+from catgrid.report.subject import subject_of
 
 ROWS_PER_WRITE = 250_000
 KEYS = ["task", "encoding", "model", "fold"]
-PLACE = ["fips", "target_month"]
 TEXT = pa.dictionary(pa.int32(), pa.string())
 
 
@@ -22,11 +21,9 @@ def write_predictions(results: Results, path: Path) -> None:
     schema = _schema(list(results.tasks.values()))
     repeated = [field.name for field in schema if field.type in (TEXT, pa.string())]
     # Without Arrow's schema in the file, readers get plain text back rather than categories.
-    with (
-        atomic(path) as scratch,
-        pq.ParquetWriter(scratch, schema, use_dictionary=[*repeated, "seed"], store_schema=False)
-        as writer,
-    ):  # fmt: skip
+    with pq.ParquetWriter(
+        path, schema, use_dictionary=[*repeated, "seed"], store_schema=False
+    ) as writer:
         for task in results.tasks.values():
             for table in _tables(task, schema):
                 writer.write_table(table)
@@ -53,7 +50,7 @@ def _schema(tasks: list[TaskResults]) -> pa.Schema:
     fields = dict.fromkeys(KEYS, TEXT) | {"seed": pa.int64(), "row": pa.int64()}
     fields |= {"y_true": _widest(true), "y_pred": _widest(predicted)}
     for task in tasks:
-        fields |= {name: TEXT for name in PLACE if name in task.data.rows}
+        fields |= dict.fromkeys(subject_of(task).row_columns, TEXT)
         fields |= {f"p_{label}": pa.float64() for label in task.data.about.classes}
     if any(task.data.about.synthetic for task in tasks):
         fields["synthetic"] = pa.bool_()
@@ -63,7 +60,7 @@ def _schema(tasks: list[TaskResults]) -> pa.Schema:
 def _tables(task: TaskResults, schema: pa.Schema) -> Iterator[pa.Table]:
     rows = task.data.rows
     facts = {"row": pa.array(rows["row"])} | {
-        name: pa.array(rows[name].astype(str), pa.string()) for name in PLACE if name in rows
+        name: pa.array(rows[name].astype(str), pa.string()) for name in subject_of(task).row_columns
     }
     about_rows = pa.table(facts).combine_chunks()
     for record in task.records:

@@ -1,72 +1,84 @@
-"""Writes an experiment's tables, figures and report."""
+"""An experiment's tables, figures and report."""
 
-from collections.abc import Callable
 from pathlib import Path
 
-from catgrid.core.files import read_json, write_json, write_text
 from catgrid.engine.results import Results
 from catgrid.report import markup, runs
-from catgrid.report.document import Chart, Document, HeatMap, Map, Table
-from catgrid.report.figures import charts, heat, maps
-from catgrid.report.outline import FileNames, outline
+from catgrid.report.document import Chart, Document, Exhibit, HeatMap, Map, Table
+from catgrid.report.figures import heat
+from catgrid.report.outline import FileNames, opening, outline
 from catgrid.report.predictions import write_predictions
-from catgrid.report.scores import Scores, all_synthetic
-from catgrid.report.sections import embeddings, outlook
+from catgrid.report.scores import Scores
+from catgrid.report.sections import embeddings
 from catgrid.report.templating import fill
 
-MANIFEST = ".report.json"
-FORMAT = 1
-DRAW: dict[type, Callable[..., str]] = {Chart: charts.draw, HeatMap: heat.draw, Map: maps.draw}
 
-
-def render(results: Results) -> str:
-    """Write every output into `results.folder`, and return the answer as plain text."""
-    # The data comes first, so that it is there whatever becomes of the rest.
-    every_run = runs.runs(results)
-    write_text(results.folder / "runs.csv", markup.csv(every_run))
-    write_text(results.folder / "comparison.csv", markup.csv(runs.comparison(results, every_run)))
-    write_predictions(results, results.folder / "predictions.parquet")
-    tasks = [Scores(task) for task in results.tasks.values()]
+def render(results: Results, folder: Path) -> str:
+    """Write every output into an empty folder, and return the answer as plain text."""
+    tasks, every_run = _scores(results), runs.runs(results)
     document = outline(results, tasks)
-    _replace(results.folder, _document_files(document) | _data_files(results, tasks))
+    files = _document_files(document) | _data_files(tasks)
+    files["runs.csv"] = markup.csv(every_run)
+    files["comparison.csv"] = markup.csv(runs.comparison(results, every_run))
+    for name, text in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(text.encode())
+    write_predictions(results, folder / "predictions.parquet")
     return markup.plain(document)
 
 
+def page(results: Results) -> str:
+    """The report as one HTML page."""
+    document = outline(results, _scores(results))
+    return _page(document, _figures(document))
+
+
+def summary(results: Results) -> str:
+    """The answer as plain text."""
+    return markup.plain(opening(results, _scores(results)))
+
+
+def _scores(results: Results) -> list[Scores]:
+    return [Scores(task) for task in results.tasks.values()]
+
+
+def _draw(exhibit: Exhibit) -> str | None:
+    if isinstance(exhibit, Chart):
+        from catgrid.report.figures import charts  # Matplotlib is slow to import
+
+        return charts.draw(exhibit)
+    if isinstance(exhibit, Map):
+        return exhibit.draw(exhibit.heading)
+    return heat.draw(exhibit) if isinstance(exhibit, HeatMap) else None
+
+
+def _figures(document: Document) -> dict[str, str]:
+    return {exhibit.name: svg for exhibit in document.exhibits if (svg := _draw(exhibit))}
+
+
+def _page(document: Document, figures: dict[str, str]) -> str:
+    return fill("report.html", document=document, figures=figures, shades=heat.shades)
+
+
 def _document_files(document: Document) -> dict[str, str]:
-    exhibits = [exhibit for chapter in document.chapters for exhibit in chapter.exhibits]
-    figures = {e.name: DRAW[type(e)](e) for e in exhibits if type(e) in DRAW}
+    figures = _figures(document)
     files = {f"figures/{name}.svg": svg for name, svg in figures.items()}
-    for table in exhibits:
+    for table in document.exhibits:
         if isinstance(table, Table):
             files[f"tables/{table.name}.md"] = markup.table_markdown(table) + "\n"
             files[f"tables/{table.name}.tex"] = markup.table_latex(table)
             files[f"tables/{table.name}.csv"] = markup.table_csv(table)
-    page = fill("report.html", document=document, figures=figures, shades=heat.shades)
-    return files | {"comparison.md": markup.markdown(document), "report.html": page}
+    files["comparison.md"] = markup.markdown(document)
+    return files | {"report.html": _page(document, figures)}
 
 
-def _data_files(results: Results, tasks: list[Scores]) -> dict[str, str]:
-    frames = {"coverage.csv": (results.coverage, all_synthetic(tasks))}
+def _data_files(tasks: list[Scores]) -> dict[str, str]:
+    files: dict[str, str] = {}
     names = FileNames()
     for scores in tasks:
-        if (forecasts := outlook.forecasts(scores)) is not None:
-            frames.setdefault("outlook.csv", (forecasts, scores.synthetic))
+        frames = scores.subject.files(scores)
         for column, (first, *_) in embeddings.learned(scores.task, "trained").items():
-            name = f"embeddings/{names(scores.task.name, column)}.csv"
-            frames[name] = (embeddings.exported(first), scores.synthetic)
-    return {name: markup.csv(*found) for name, found in frames.items() if found[0] is not None}
-
-
-def _replace(folder: Path, files: dict[str, str]) -> None:
-    """Write these files, and remove those of the last render that are not among them.
-
-    The folder may be a user's own, so nothing is removed that a render did not list.
-    """
-    manifest = folder / MANIFEST
-    earlier = read_json(manifest)["files"] if manifest.exists() else []
-    for name in set(earlier) - files.keys():
-        if (folder / name).parent.resolve().is_relative_to(folder.resolve()):
-            (folder / name).unlink(missing_ok=True)
-    write_json(manifest, {"format": FORMAT, "files": sorted(files)})
-    for name, text in files.items():
-        write_text(folder / name, text)
+            frames[f"embeddings/{names(scores.task.name, column)}.csv"] = embeddings.exported(first)
+        for name in frames.keys() - files.keys():
+            files[name] = markup.csv(frames[name], scores.synthetic)
+    return files

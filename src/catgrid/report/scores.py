@@ -11,6 +11,7 @@ from catgrid.engine.results import TaskResults
 from catgrid.report import wording
 from catgrid.report.stats import intervals
 from catgrid.report.stats.intervals import Estimate, Statistic
+from catgrid.report.subject import subject_of
 
 CONTROL = "none"
 OWN_TABLE = "table"  # the task of `catgrid compare`
@@ -25,6 +26,8 @@ class Scores:
 
     def __init__(self, task: TaskResults) -> None:
         self.task = task
+        self.subject = subject_of(task)
+        self.fold_noun = self.subject.fold_noun
         name = task.data.about.title if task.name == OWN_TABLE else task.name
         self.label = str(task.config.get("label") or name)
         self.metric = wording.METRICS[task.metric]
@@ -59,7 +62,7 @@ class Scores:
 
     @cached_property
     def units(self) -> tuple[np.ndarray, str]:
-        return intervals.units(self.rows)
+        return intervals.units(self.rows, self.subject.groups_noun)
 
     @cached_property
     def statistics(self) -> dict[Cell, Statistic]:
@@ -158,10 +161,6 @@ class Scores:
         if cell in (BLEND, CHOICES) or cell in self.baselines:
             return cell.model
         return f"{self.encoding_name(cell.encoding)} × {cell.model}"
-
-    @property
-    def fold_noun(self) -> str:
-        return "test year" if "target_month" in self.task.data.rows else "fold"
 
 
 def all_synthetic(tasks: list[Scores]) -> bool:

@@ -3,9 +3,10 @@ import pandas as pd
 import pytest
 from report import made_up
 
+from catgrid.counties.report import outlook
 from catgrid.report.document import Table
 from catgrid.report.scores import Scores
-from catgrid.report.sections import breakdown, costs, embeddings, grid, importance, outlook
+from catgrid.report.sections import breakdown, costs, embeddings, grid, importance
 from catgrid.report.stats import geometry
 
 
@@ -56,7 +57,7 @@ def test_counties_that_training_never_saw_are_scored_apart():
     for record in task.records:
         rows = task.data.rows.iloc[task.folds[record.fold].test]
         record.test[:] = rows["y"] * np.where(rows["fips"] <= "01005", 1.5, 1.1)
-    section = breakdown.breakdown(Scores(task), {})
+    section = breakdown.breakdown(Scores(task))
     assert "In 60 of 2,040 test rows" in section.blocks[0]
     row = table(section, "by_frequency")[1]
     assert (row["unseen"], row["all seen"]) == pytest.approx((0.5, 0.1))
@@ -81,7 +82,9 @@ def test_migration_counts_only_in_a_fit_that_was_not_given_it(variant, words):
     for name in ("trained", "no_migration"):
         rows = task.embeddings.query("variant == @name and column == 'state'").index
         vectors = rng.normal(size=(len(rows), 6))
-        vectors[:, 0] += 5 * np.tile(task.migration["migration"], 2) * (name == variant)
+        vectors[:, 0] += (
+            5 * np.tile(task.data.extras["migration"]["migration"], 2) * (name == variant)
+        )
         task.embeddings.loc[rows, "vector"] = pd.Series(list(vectors), rows)
     assert words in embeddings.embeddings(task).blocks[0]
 
@@ -110,5 +113,5 @@ def test_the_outlook_has_an_interval_as_wide_as_past_errors():
     assert found["fips"].is_unique and len(found) == 60
     width = np.log(found["high"] / found["low"]).median()
     assert width == pytest.approx(2 * 1.2816 * 0.0795, rel=0.1)
-    years = table(outlook.outlook(scores, {}), "outlook_coverage")
+    years = table(outlook.outlook(scores), "outlook_coverage")
     assert [row["Year"] for row in years] == ["2017", "2018"]

@@ -90,3 +90,15 @@ def test_time_is_resampled_in_unbroken_blocks():
     in_order = units[np.argsort(rows["time"].to_numpy())]
     assert name == "blocks of time"
     assert np.count_nonzero(np.diff(in_order)) == intervals.TIME_BLOCKS - 1
+
+
+def test_copies_of_a_record_do_not_narrow_an_interval():
+    loss = np.random.default_rng(0).exponential(size=200)
+
+    def interval(rows, loss):
+        return separate([jackknife([(intervals.units(rows)[0], [loss])], root=False)])[0]
+
+    copies = pd.DataFrame({"twin": np.tile(np.arange(200) + 7, 5)})
+    once = interval(pd.DataFrame(index=range(200)), loss)
+    assert interval(copies, np.tile(loss, 5)) == pytest.approx(once)
+    assert intervals.units(copies)[1] == "distinct rows"

@@ -3,12 +3,10 @@
 from collections import Counter
 from typing import Any
 
-import pandas as pd
-
 from catgrid.engine.results import Results
 from catgrid.report import wording
 from catgrid.report.document import Block, Chapter, Command, Section, Table
-from catgrid.report.wording import Format
+from catgrid.report.subject import subject_of
 
 WARNING = "Warning:"
 
@@ -41,7 +39,7 @@ def unfinished(results: Results) -> Chapter:
 
 def about(results: Results) -> Chapter:
     data = [*_tasks(results), *notes(results, warnings=False), *_left_out(results)]
-    data += _coverage(results.coverage)
+    data += next(filter(None, (subject_of(task).data(task) for task in results.tasks.values())), [])
     provenance = [{"Item": k, "Value": v} for k, v in _flat(results.provenance).items()]
     reproduce: list[Block] = [Command(results.command)]
     if provenance:
@@ -84,19 +82,6 @@ def _left_out(results: Results) -> list[Block]:
     ]
     title = "Columns left out of a fit for being empty or constant"
     return [Table("left_out", title, rows, folded=True)] if rows else []
-
-
-def _coverage(coverage: pd.DataFrame | None) -> list[Block]:
-    if coverage is None or coverage.empty:
-        return []
-    coverage = coverage.rename(columns=lambda name: name.replace("_", " ").capitalize())
-    formats: dict[str, Format] = {
-        name: wording.percent if values.between(0, 1).all() and values.dtype.kind == "f"
-        else wording.whole
-        for name, values in coverage.select_dtypes("number").items()
-    }  # fmt: skip
-    title = "Data coverage: the rows that each source matched, and why the rest did not"
-    return [Table("coverage", title, coverage.to_dict("records"), formats, folded=True)]
 
 
 def _flat(facts: dict[str, Any], prefix: str = "") -> dict[str, str]:

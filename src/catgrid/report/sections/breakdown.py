@@ -1,21 +1,20 @@
-"""Where the error falls: by fold, by how well a level is known, and by county."""
+"""Where the error falls: by fold, and by how well a level is known."""
 
 import numpy as np
-import pandas as pd
 
 from catgrid.engine.record import Cell
 from catgrid.report import wording
-from catgrid.report.document import Axis, Block, Chart, Map, Section, Series, Table
+from catgrid.report.document import Axis, Block, Chart, Section, Series, Table
 from catgrid.report.scores import CHOICES, Scores
 from catgrid.report.sections.costs import error_axis
 
 BANDS = {"unseen": 0, "1–3": 1, "4–15": 4, "16–63": 16, "64–255": 64, "256+": 256}
 
 
-def breakdown(scores: Scores, shapes: dict[str, pd.DataFrame]) -> Section:
+def breakdown(scores: Scores) -> Section:
     if CHOICES not in scores.runs:
         return Section("", [])
-    blocks = [*_by_frequency(scores), *_by_fold(scores), *_by_county(scores, shapes)]
+    blocks = [*_by_frequency(scores), *_by_fold(scores), *scores.subject.breakdown(scores)]
     return Section("Where the error falls", blocks).arranged()
 
 
@@ -103,12 +102,3 @@ def _by_frequency(scores: Scores) -> list[Block]:
         _lines(scores, "by_frequency", "Error by level frequency", x, errors),
         Table("by_frequency", title, rows, formats, folded=True, note=note),
     ]
-
-
-def _by_county(scores: Scores, shapes: dict[str, pd.DataFrame]) -> list[Block]:
-    if "fips" not in scores.rows or "counties" not in shapes:
-        return []
-    county, fips = pd.factorize(scores.rows["fips"].astype(str))
-    values = scores.errors_by(CHOICES, county).set_axis(fips)
-    title = f"Test {scores.metric.name} of the chosen cells by county"
-    return [Map("county_map", title, values, wording.percent, shapes)]

@@ -1,4 +1,4 @@
-"""What the embeddings learned, how stable that is, and whether migration shows in it."""
+"""What the embeddings learned, and how stable that is."""
 
 from dataclasses import dataclass
 from itertools import combinations
@@ -10,17 +10,14 @@ from catgrid.engine.results import TaskResults
 from catgrid.report import wording
 from catgrid.report.document import Axis, Block, Chart, Section, Series, Table
 from catgrid.report.stats import geometry
-from catgrid.report.wording import Format, fixed, percent
+from catgrid.report.subject import subject_of
+from catgrid.report.wording import Format, percent
 
-PLACES = ["state", "division", "region"]
 MOST_CHARTS = 12
 MOST_LABELS = 55
 # Characters of labels that a small and a large chart have room for.
 ROOM_SMALL, ROOM_LARGE = 170, 560
 NEIGHBOURS = 3
-FEWEST_TESTED = 6  # the test fits four coefficients
-MOST_TESTED = 100
-SIGNIFICANT = 0.05
 
 
 @dataclass(frozen=True)
@@ -63,9 +60,10 @@ def embeddings(task: TaskResults) -> Section:
     trained = {c: fits for c, fits in learned(task, "trained").items() if len(fits[0].levels) > 2}
     flat = [column for column, fits in trained.items() if not np.ptp(fits[0].vectors, axis=0).any()]
     trained = {column: fits for column, fits in trained.items() if column not in flat}
-    places = [column for column in PLACES if column in trained and "fips" in task.data.rows]
-    shown = (places or sorted(trained, key=lambda c: -len(trained[c][0].levels)))[:MOST_CHARTS]
-    blocks = _migration(task)
+    subject = subject_of(task)
+    charted = [column for column in subject.charted if column in trained]
+    shown = (charted or sorted(trained, key=lambda c: -len(trained[c][0].levels)))[:MOST_CHARTS]
+    blocks = subject.embeddings(task)
     if flat:
         names = wording.listed((f"“{column}”" for column in flat), MOST_CHARTS)
         blocks.append(f"The network found no use for {names}: all levels share one vector.")
@@ -137,55 +135,3 @@ def _stability(trained: dict[str, list[Learned]], fresh: dict[str, list[Learned]
     )
     title = "Agreement between seeds"
     return [sentence, Table("stability", title, rows.to_dict("records"), formats, True, note=note)]
-
-
-def _migration_test(column: str, fits: list[Learned], facts: pd.DataFrame) -> dict | None:
-    facts = facts[facts["level"].isin(fits[0].levels)].dropna().set_index("level")
-    if not FEWEST_TESTED <= len(facts) <= MOST_TESTED or facts["migration"].nunique() < 2:
-        return None
-    planes = [geometry.components(f.vectors)[0][f.levels.get_indexer(facts.index)] for f in fits]
-    migration, price = facts["migration"].to_numpy(float), facts["price"].to_numpy(float)
-    first, second = geometry.partial_correlations(planes[0], migration, price)
-    share, chance, p_value = geometry.association(planes, migration, price)
-    row = {"Category": column, "Levels": len(facts), "r with 1": first, "r with 2": second}
-    return row | {"Explained": share, "By chance": chance, "p": p_value}
-
-
-def _migration(task: TaskResults) -> list[Block]:
-    if task.migration is None:
-        return []
-    rows = [
-        row
-        for column, fits in learned(task, "no_migration").items()
-        if (
-            row := _migration_test(column, fits, task.migration[task.migration["column"] == column])
-        )
-    ]
-    if not rows:
-        return []
-    for row, p_value in zip(rows, geometry.holm([row["p"] for row in rows]), strict=True):
-        row["p"] = p_value
-    found = wording.listed(row["Category"] for row in rows if row["p"] < SIGNIFICANT)
-    verdict = (
-        f"Migration does show in the embedding of {found}."
-        if found
-        else "The claim that these embeddings show migration does not hold here."
-    )
-    details = wording.listed(
-        f"{percent(row['Explained'], 0)} by {row['Category']} (chance gives "
-        f"{percent(row['By chance'], 0)}; {wording.p_is(row['p'])})"
-        for row in rows
-    )
-    sentence = (
-        f"{verdict} Beyond the price level, the first two components explain this much of net "
-        f"domestic migration: {details}."
-    )
-    formats: dict[str, Format] = {"Levels": wording.whole, "r with 1": fixed, "r with 2": fixed}
-    formats |= {"Explained": percent, "By chance": percent, "p": wording.p_value}
-    note = (
-        "From fits with no migration among their inputs. r is the first seed’s partial correlation "
-        "with a component; the share explained is the mean over seeds. p is from permutations, "
-        "with Holm’s correction. It takes places as independent, which favours finding a link."
-    )
-    title = "Embeddings against net domestic migration, controlling for price"
-    return [sentence, Table("migration", title, rows, formats, folded=True, note=note)]

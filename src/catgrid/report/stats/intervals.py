@@ -1,4 +1,4 @@
-"""Intervals from a studentised bootstrap of whole units: counties, groups or blocks of time.
+"""Intervals from a studentised bootstrap of whole units: groups, records or blocks of time.
 
 Leaving each unit out in turn shows how far it moves the log of an error, or of a ratio of errors.
 The bootstrap resamples those influences, so every resample is a row of one matrix product.
@@ -54,16 +54,17 @@ def geometric_mean(statistics: Sequence[Statistic]) -> Statistic:
     return Statistic(float(value), np.mean([s.influence for s in statistics], axis=0))
 
 
-def units(rows: pd.DataFrame) -> tuple[np.ndarray, str]:
+def units(rows: pd.DataFrame, groups: str = "groups") -> tuple[np.ndarray, str]:
     """For each row the number of the unit that it is resampled with, and what the units are."""
     if "group" in rows:
-        codes = pd.factorize(rows["group"], use_na_sentinel=False)[0]
-        name = "counties" if "fips" in rows else "groups"
+        codes, name = pd.factorize(rows["group"], use_na_sentinel=False)[0], groups
     elif "time" in rows:
         earlier = rows["time"].rank(method="min").to_numpy(int) - 1
         codes, name = pd.factorize(earlier * TIME_BLOCKS // len(rows))[0], "blocks of time"
     else:
-        codes, name = np.arange(len(rows)), "rows"
+        # Copies of one record share their error, so they count once.
+        codes = pd.factorize(rows["twin"])[0] if "twin" in rows else np.arange(len(rows))
+        name = "rows" if codes.max() + 1 == len(rows) else "distinct rows"
     # Bundles of independent units are independent too, and bound the cost.
     count = int(codes.max()) + 1
     return (np.random.default_rng(0).permutation(count) % MOST_UNITS)[codes], name

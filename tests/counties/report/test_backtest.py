@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from catgrid.report.stats import backtest
+from catgrid.counties.report import backtest
 
 COUNTY, KNOWN = np.indices((300, 48)).reshape(2, -1)
 NOISY = COUNTY % 2 == 1

@@ -3,10 +3,10 @@
 import numpy as np
 import pandas as pd
 
+from catgrid.counties.report import backtest, maps
 from catgrid.report import wording
-from catgrid.report.document import Block, Map, Section, Table
+from catgrid.report.document import Block, Section, Table
 from catgrid.report.scores import CHOICES, Scores
-from catgrid.report.stats import backtest
 from catgrid.report.wording import percent
 
 SHARE = percent(backtest.SHARE, 0)
@@ -31,7 +31,7 @@ def forecasts(scores: Scores) -> pd.DataFrame | None:
     return rows[names].assign(low=low, high=high).round()
 
 
-def outlook(scores: Scores, shapes: dict[str, pd.DataFrame]) -> Section:
+def outlook(scores: Scores) -> Section:
     found = forecasts(scores)
     if found is None or scores.task.selected is None:
         return Section("", [])
@@ -44,10 +44,9 @@ def outlook(scores: Scores, shapes: dict[str, pd.DataFrame]) -> Section:
         "prediction.",
         *_coverage(scores),
     ]
-    if "counties" in shapes:
-        values = found["prediction"].set_axis(found["fips"].astype(str))
-        title = f"Predicted sale price in {month}"
-        blocks.append(Map("outlook", title, values, lambda v: f"${v / 1000:,.0f}k", shapes))
+    values = found["prediction"].set_axis(found["fips"].astype(str))
+    title, shapes = f"Predicted sale price in {month}", scores.task.data.extras
+    blocks += maps.shaded("outlook", title, values, lambda v: f"${v / 1000:,.0f}k", shapes)
     return Section("Outlook", blocks).arranged()
 
 

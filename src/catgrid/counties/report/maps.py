@@ -1,12 +1,15 @@
 """A map of US counties, shaded by quantile."""
 
+from functools import partial
+
 import numpy as np
 import pandas as pd
 
 from catgrid.report import wording
-from catgrid.report.document import Map
+from catgrid.report.document import Block, Map
 from catgrid.report.figures.style import ORANGES, wrapped
 from catgrid.report.templating import fill
+from catgrid.report.wording import Format
 
 WIDTH = 1600  # of the whole-number grid that outlines are rounded to
 TERRITORIES = ["60", "66", "69", "72", "78"]
@@ -49,23 +52,35 @@ def _path(outlines: pd.DataFrame) -> str:
     return "".join(parts)
 
 
-def draw(figure: Map) -> str:
-    counties = _project(figure.shapes["counties"])
-    ground = _project(figure.shapes["states"]) if "states" in figure.shapes else counties.copy()
+def shaded(
+    name: str, title: str, values: pd.Series, write: Format, extras: dict[str, pd.DataFrame]
+) -> list[Block]:
+    """A map of values by FIPS code, if there are outlines for any of them."""
+    if (
+        "county_shapes" not in extras
+        or not extras["county_shapes"]["fips"].isin(values.index).any()
+    ):
+        return []
+    return [Map(name, title, partial(_draw, values, write, extras))]
+
+
+def _draw(values: pd.Series, write: Format, shapes: dict[str, pd.DataFrame], heading: str) -> str:
+    counties = _project(shapes["county_shapes"])
+    ground = _project(shapes["state_shapes"]) if "state_shapes" in shapes else counties.copy()
     corner = ground[["x", "y"]].min()
     scale = WIDTH / max(np.ptp(ground["x"]), 1.55 * np.ptp(ground["y"]))
     for outlines in (counties, ground):
         outlines[["x", "y"]] = ((outlines[["x", "y"]] - corner) * scale).round()
-    cuts = np.quantile(figure.values, np.arange(1, len(ORANGES)) / len(ORANGES))
-    band = pd.Series(np.digitize(figure.values, cuts), figure.values.index)
+    cuts = np.quantile(values, np.arange(1, len(ORANGES)) / len(ORANGES))
+    band = pd.Series(np.digitize(values, cuts), values.index)
     bands = counties["fips"].astype(str).map(band)
     return fill(
         "map.svg",
-        title=wrapped(wording.printable(figure.heading), WIDTH, 40),
+        title=wrapped(wording.printable(heading), WIDTH, 40),
         width=WIDTH,
         indent=(WIDTH - int(ground["x"].max())) // 2,
         height=int(ground["y"].max()),
         ground=_path(ground),
         areas=[(colour, _path(counties[bands == k])) for k, colour in enumerate(ORANGES)],
-        cuts=[figure.write(cut) for cut in cuts],
+        cuts=[write(cut) for cut in cuts],
     )
