@@ -1,5 +1,3 @@
-import gzip
-
 import openpyxl
 import pandas as pd
 import pytest
@@ -131,8 +129,7 @@ def test_valid_utf8_is_never_taken_for_another_encoding(text):
         (lambda f: csv(f, header=False), "add a row of column names"),
         (lambda f: "", "empty"),
         (lambda f: csv(f).encode("utf-16-le"), "UTF-16"),
-        (lambda f: gzip.compress(csv(f).encode()), "Unpack"),
-        (lambda f: b"PK\x03\x04 cut short", "workbook"),
+        (lambda f: b"PK\x03\x04 cut short", "cannot be unpacked"),
         (lambda f: b"PAR1\x15\x04 cut short", "Parquet"),
     ],
 )

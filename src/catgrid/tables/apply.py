@@ -1,42 +1,37 @@
 """A new file or data frame to the features that a model was trained on."""
 
-from pathlib import Path
+from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from catgrid.core.errors import CatgridError, nearest
-from catgrid.tables import levels, names
+from catgrid.tables import levels, names, target
 from catgrid.tables.cells import Column, Table, mask
 from catgrid.tables.options import Options
 from catgrid.tables.parser import Parser
-from catgrid.tables.read import read
+from catgrid.tables.read import Source, read
 from catgrid.tables.schema import VERSION, Entry, measure
 from catgrid.tables.text import counted, quoted
-from catgrid.tables.typed import read_frame
 
 
-def features(
-    source: Path | str | pd.DataFrame, schema: dict[str, Any], **reading: Any
-) -> pd.DataFrame:
+def features(source: Source, schema: dict[str, Any], **reading: Any) -> pd.DataFrame:
     """One row for each data row, in order. `reading` takes the fields of `Options`.
 
     A category keeps its unseen levels as they are; encodings give them the unknown code.
     The result's `attrs["notes"]` has sentences about those, and about rows that were no data.
     """
-    if schema.get("version") != VERSION:
+    if schema.get("version") not in range(1, VERSION + 1):
         raise CatgridError(
             f"The model describes its input in format {schema.get('version')!r}, and this catgrid "
-            f"reads format {VERSION}. Use the version that trained it, or train it again."
+            f"reads formats up to {VERSION}. Use the version that trained it, or train it again."
         )
     options = Options(**reading)
     wanted = [entry["name"] for entry in schema["columns"]]
-    if isinstance(source, pd.DataFrame):
-        table = read_frame(source)
-    else:
-        table = read(Path(source), wanted, options, keep_gaps=True)
+    table = read(source, wanted, options, scoring=True)
     parser = Parser(table, options, schema["separator"])
     values: dict[str, Any] = {}
     notes = list(table.notes)
@@ -44,7 +39,7 @@ def features(
         if entry["role"] != "category":
             values.update(_measured(entry, column, parser))
             continue
-        if isinstance(source, pd.DataFrame) and "marker" in entry:
+        if not table.sha256 and "marker" in entry:
             column = _with_marker(column, entry["marker"])
         column = levels.match(column, entry["levels"], parser)
         values[entry["name"]] = levels.categorical(column)
@@ -56,6 +51,13 @@ def features(
     frame = pd.DataFrame(values, copy=False)
     frame.attrs["notes"] = notes
     return frame
+
+
+def labels(schema: dict[str, Any], classes: Sequence[str]) -> np.ndarray:
+    """All the classes, in their order, in the target's own type. Text has the dtype object."""
+    known = schema.get("target") or {"type": target.type_of(classes)}
+    values = known.get("labels") or [target.TYPES[known["type"]][1](name) for name in classes]
+    return np.array(values, object if known["type"] == "text" else None)
 
 
 def _needed(table: Table, wanted: list[str], schema: dict[str, Any]) -> list[Column]:

@@ -6,7 +6,8 @@ time by distinct value instead of by row.
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import hashlib
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import cached_property
@@ -15,9 +16,18 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from catgrid.tables.text import clean
+from catgrid.tables.text import clean, joined
 
 EXACT = np.float64(1e15)  # float64 holds every whole number below this
+KINDS = {
+    "float": lambda kind: pa.types.is_floating(kind) and kind != pa.float16(),
+    "text": lambda kind: pa.types.is_string(kind) or pa.types.is_large_string(kind),
+    "int": pa.types.is_integer,
+    "bool": pa.types.is_boolean,
+    "decimal": pa.types.is_decimal,
+    "date": lambda kind: pa.types.is_timestamp(kind) or pa.types.is_date(kind),
+    "duration": pa.types.is_duration,
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,21 +37,39 @@ class Column:
     name: str
     values: pa.Array
     codes: np.ndarray
+    source: pa.Array | None = None  # all of a frame's own cells, whose type is trusted
 
     @classmethod
-    def of(cls, name: str, cells: pa.Array | pa.ChunkedArray) -> Column:
-        if pa.types.is_dictionary(cells.type):
-            cells = cells.cast(cells.type.value_type)
-        encoded = pc.dictionary_encode(cells, null_encoding="encode")
+    def of(cls, name: str, cells: pa.Array | pa.ChunkedArray, typed: bool = False) -> Column:
+        plain = cells.cast(cells.type.value_type) if pa.types.is_dictionary(cells.type) else cells
+        encoded = plain.dictionary_encode("encode")
         if isinstance(encoded, pa.ChunkedArray):
             encoded = encoded.combine_chunks()
-        column = cls(name, encoded.dictionary, encoded.indices.to_numpy())
+        column = cls(name, encoded.dictionary, encoded.indices.to_numpy(), cells if typed else None)
         return column.respelled(clean(_as_text(column.values)))
+
+    @staticmethod
+    def takes(cells: Cells) -> bool:
+        """Whether `of` is sure to succeed, so that it can wait."""
+        if isinstance(cells, Column):
+            return True
+        kind = cells.type.value_type if pa.types.is_dictionary(cells.type) else cells.type
+        return any(test(kind) for test in KINDS.values())
 
     @classmethod
     def of_objects(cls, name: str, cells: Sequence[object]) -> Column:
         """From Python values of mixed types, with None for missing."""
         return cls.of(name, pa.array([cell_text(cell) for cell in cells], pa.string()))
+
+    def __len__(self) -> int:
+        return len(self.codes)
+
+    @cached_property
+    def kind(self) -> str:
+        """The stored type of the values, or "" where a file holds mere text."""
+        kind = pa.null() if self.source is None else self.source.type
+        kind = getattr(kind, "value_type", kind)
+        return next((name for name, test in KINDS.items() if test(kind)), "")
 
     @cached_property
     def counts(self) -> np.ndarray:
@@ -65,34 +93,59 @@ class Column:
         if values.equals(self.values):
             return self
         merged = pc.dictionary_encode(values)
-        return Column(self.name, merged.dictionary, merged.indices.to_numpy()[self.codes])
+        return replace(self, values=merged.dictionary, codes=merged.indices.to_numpy()[self.codes])
 
     def take(self, rows: np.ndarray) -> Column:
         codes = self.codes[rows]
         used = np.bincount(codes, minlength=len(self.values)) > 0
         renumbered = np.cumsum(used, dtype=np.int32) - 1
-        return Column(self.name, self.values.filter(used), renumbered[codes])
+        return replace(self, values=self.values.filter(used), codes=renumbered[codes])
+
+
+Cells = Column | pa.Array | pa.ChunkedArray
 
 
 @dataclass(frozen=True)
 class Table:
-    columns: list[Column]
+    cells: dict[str, Cells]  # each becomes a `Column` when it is first asked for
     rows: np.ndarray  # each row's number among the file's data rows, from 0
+    typed: bool = False
     separator: str | None = None
     notes: list[str] = field(default_factory=list)
     repeated: frozenset[str] = frozenset()  # names that the header has more than once
+    index: frozenset[str] = frozenset()  # columns that label the rows
+    title: str = "the data frame"
+    sha256: str = ""  # of the file's bytes
 
     @property
     def names(self) -> list[str]:
-        return [column.name for column in self.columns]
+        return list(self.cells)
+
+    def __iter__(self) -> Iterator[Column]:
+        return (self[name] for name in self.names)
 
     def __getitem__(self, name: str) -> Column:
-        return self.columns[self.names.index(name)]
+        cells = self.cells[name]
+        if not isinstance(cells, Column):
+            cells = self.cells[name] = Column.of(name, cells, self.typed)
+        return cells
+
+    def digest(self) -> str:
+        """The SHA-256 of the file, or else of the names, types and values."""
+        if self.sha256:
+            return self.sha256
+        digest = hashlib.sha256()
+        for column in self:
+            kind = "" if column.source is None else str(column.source.type).replace("large_", "")
+            digest.update(repr((column.name, kind, len(column), len(column.values))).encode())
+            digest.update(pc.binary_length(column.values).to_numpy().tobytes())
+            digest.update(joined(column.values) + column.codes.tobytes())
+        return digest.hexdigest()
 
     def keep(self, rows: np.ndarray) -> Table:
         if rows.all():
             return self
-        return replace(self, columns=[c.take(rows) for c in self.columns], rows=self.rows[rows])
+        return replace(self, cells={c.name: c.take(rows) for c in self}, rows=self.rows[rows])
 
     def noting(self, note: str) -> Table:
         return replace(self, notes=[*self.notes, note])

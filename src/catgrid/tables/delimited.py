@@ -8,16 +8,15 @@ from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import islice
-from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.csv
 
 from catgrid.core.errors import CatgridError
 from catgrid.tables import limits, names
-from catgrid.tables.cells import Column, Table
+from catgrid.tables.cells import Table
 from catgrid.tables.options import Options
-from catgrid.tables.text import counted, decode, quoted
+from catgrid.tables.text import counted, decode, joined, quoted
 
 SEPARATORS = ",;\t|"
 HEAD_CHARACTERS = 1_000_000
@@ -34,17 +33,15 @@ class Layout:
     score: tuple[float, ...]
 
 
-def read(path: Path, wanted: Collection[str], options: Options) -> Table:
-    data = path.read_bytes()
+def read(data: bytes, title: str, wanted: Collection[str], options: Options) -> Table:
     limits.check(max(data.count(b"\n"), data.count(b"\r")) - 1, limits.MAX_ROWS, "rows")
     text = decode(data).rstrip("\r\n\x1a")
-    del data
     if not text or text.isspace():
-        raise CatgridError(f"{path.name} is empty.")
+        raise CatgridError(f"{title} is empty.")
     head = text[:HEAD_CHARACTERS]
     if head.count("\0") > len(head) / 3:
         raise CatgridError(
-            f"{path.name} is binary, or UTF-16 with no byte order mark. Save it as UTF-8."
+            f"{title} is binary, or UTF-16 with no byte order mark. Save it as UTF-8."
         )
     layouts = [
         _layout(head, s, wanted, options.header_row) for s in options.separator or SEPARATORS
@@ -52,10 +49,10 @@ def read(path: Path, wanted: Collection[str], options: Options) -> Table:
     layout = max(layouts, key=lambda layout: layout.score)
     limits.check_shape(text.count("\n"), layout.width)
     cells, footer = _cells(text, layout)
-    columns = [Column.of("", column) for column in cells.columns]
-    if '"' in text and any(column.matches(r"[\r\n]").any() for column in columns):
+    chunks = (joined(chunk) for column in cells.columns for chunk in column.chunks)
+    if '"' in text and any(b"\n" in chunk or b"\r" in chunk for chunk in chunks):
         _check_quotes(text, layout)
-    table = replace(names.assemble(layout.header, columns), separator=layout.separator)
+    table = replace(names.assemble(layout.header, cells.columns), separator=layout.separator)
     if layout.above:
         table = table.noting(f"The header is row {layout.above + 1}; what is above it is left out.")
     if footer:

@@ -4,12 +4,13 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
 
 from catgrid.core.errors import CatgridError, nearest
-from catgrid.tables.cells import Column, Table
+from catgrid.tables.cells import Cells, Column, Table
 from catgrid.tables.text import clean, quoted
 
 HEAD = 100  # rows in which the header is looked for
@@ -43,24 +44,23 @@ def _names_an_index(row: Sequence[str], width: int) -> bool:
     return len(row) == width > 1 and not row[0].strip() and all(row[1:])
 
 
-def assemble(header: Sequence[str], columns: Sequence[Column]) -> Table:
+def assemble(header: Sequence[str], columns: Sequence[Cells], typed: bool = False) -> Table:
     """Name the columns. Empty and repeated names are completed as pandas.read_csv does it."""
     stated = clean(pa.array(header, pa.string())).to_pylist()
     stated += [""] * (len(columns) - len(stated))
-    reserved = set(stated)
-    named: dict[str, Column] = {}
+    reserved, rows = set(stated), np.arange(len(columns[0]) if columns else 0)
+    named: dict[str, Cells] = {}
     for position, (given, column) in enumerate(zip(stated, columns, strict=False)):
-        if not given and column.empty.all():
+        if not given and Table({"": column}, rows)[""].empty.all():
             continue
         name = base = given or f"Unnamed: {position}"
         copy = 0
         while name in named or (name != given and name in reserved):
             copy += 1
             name = f"{base}.{copy}"
-        named[name] = Column(name, column.values, column.codes)
+        named[name] = replace(column, name=name) if isinstance(column, Column) else column
     repeated = frozenset(name for name, count in Counter(stated).items() if name and count > 1)
-    rows = np.arange(len(columns[0].codes) if columns else 0)
-    return Table(list(named.values()), rows, repeated=repeated)
+    return Table(named, rows, typed, repeated=repeated)
 
 
 def lookup(name: str, known: Collection[str]) -> str | None:
@@ -90,7 +90,8 @@ def resolve(name: str, known: Collection[str], flag: str) -> str:
 def resolve_all(given: str | Sequence[str] | None, known: Collection[str], flag: str) -> list[str]:
     """An item may join several names with commas, unless it is itself a column's name."""
     found = []
-    for item in [given] if isinstance(given, str) else given or ():
+    items = [] if given is None else [given] if np.isscalar(given) else given
+    for item in map(str, items):
         parts = [item] if lookup(item, known) else [part.strip() for part in item.split(",")]
         found += [resolve(part, known, flag) for part in parts if part]
     return found

@@ -101,7 +101,7 @@ class Parser:
     @cached_property
     def _samples(self) -> list[Column]:
         rows = np.arange(min(len(self.table.rows), SAMPLE))
-        return [column.take(rows) for column in self.table.columns]
+        return [column.take(rows) for column in self.table]
 
     @cached_property
     def _mark(self) -> str:

@@ -1,7 +1,6 @@
 """A user's file to a dataset, with everything that was inferred written down."""
 
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -9,14 +8,13 @@ import pandas as pd
 
 from catgrid.core.dataset import About, Dataset
 from catgrid.core.errors import CatgridError
-from catgrid.core.files import sha256
 from catgrid.tables import leaks, limits, names, schema, splitting
 from catgrid.tables import target as targets
 from catgrid.tables.cells import Table
 from catgrid.tables.columns import FLAGS, Features
 from catgrid.tables.options import Options
 from catgrid.tables.parser import Parser
-from catgrid.tables.read import read
+from catgrid.tables.read import Source, read
 from catgrid.tables.text import counted, quoted
 
 Names = str | Sequence[str] | None
@@ -24,7 +22,7 @@ EVERY = "*"
 
 
 def prepare(
-    path: Path | str,
+    path: Source,
     target: str,
     task: str | None = None,
     categorical: Names = (),
@@ -36,7 +34,7 @@ def prepare(
     split_column: str | None = None,
     **reading: Any,
 ) -> Dataset:
-    """Read a CSV, TSV, Excel or Parquet file. `reading` takes the fields of `Options`.
+    """Read a file, or a pandas or Polars frame. `reading` takes the fields of `Options`.
 
     Rows keep the file's order. Features are sorted by name, so the order of columns is of no
     consequence.
@@ -47,8 +45,9 @@ def prepare(
     given = {flag: name for flag, name in splits.items() if name is not None}
     if len(given) > 1:
         raise CatgridError(f"{' and '.join(given)} each decide the split. Give only one.")
-    path, options = Path(path), Options(**reading)
-    table = read(path, [target], options)
+    options = Options(**reading)
+    table = read(path, [str(target)], options)
+    limits.check_shape(len(table.rows), len(table.cells))
     special = _special(table, {"--target": target, **given})
     lists = {"category": categorical, "number": numeric, "date": dates, "drop": drop}
     kinds = _kinds(table, lists, special)
@@ -60,12 +59,12 @@ def prepare(
     features = pd.DataFrame(found.values, copy=False)
     sources = {name: e["name"] for e in found.entries for name in schema.feature_names(e)}
     about = About(
-        title=path.name,
+        title=table.title,
         target=special["--target"],
         metric="logloss" if outcome.classes else "rmse",
         classes=outcome.classes,
         sources=sources,
-        inputs={path.name: sha256(path)},
+        inputs={table.title: table.digest()},
         notes=[
             *parser.table.notes,
             *outcome.notes,
@@ -78,6 +77,7 @@ def prepare(
             "version": schema.VERSION,
             "separator": table.separator,
             "repeated": sorted(table.repeated),
+            "target": targets.describe(table[special["--target"]], outcome, parser.table.rows),
             "columns": found.entries,
         },
     )
@@ -86,7 +86,7 @@ def prepare(
 
 def _special(table: Table, given: dict[str, str]) -> dict[str, str]:
     """The columns that --target and the split's flag name."""
-    special = {flag: names.resolve(name, table.names, flag) for flag, name in given.items()}
+    special = {flag: names.resolve(str(name), table.names, flag) for flag, name in given.items()}
     if len(set(special.values())) < len(special):
         raise CatgridError(f"{' and '.join(special)} both name {special['--target']!r}.")
     for flag, name in special.items():
@@ -112,7 +112,8 @@ def _kinds(table: Table, lists: dict[str, Names], special: dict[str, str]) -> di
     for flag, name in special.items():
         if flag in ("--target", "--split-column") or (flag == "--group" and not kinds[name]):
             kinds[name] = "aside"
-    return {n: k or (None if n == special.get("--time") else rest) for n, k in kinds.items()}
+    unnamed = {**dict.fromkeys(table.index, "aside"), special.get("--time"): None}
+    return {name: kind or unnamed.get(name, rest) for name, kind in kinds.items()}
 
 
 def _usable_rows(parser: Parser, special: dict[str, str]) -> Table:
@@ -169,7 +170,7 @@ def _rows(
 
 def _features(parser: Parser, kinds: dict[str, str | None]) -> Features:
     found = Features(parser)
-    for column in sorted(parser.table.columns, key=lambda c: (names.key(c.name), c.name)):
+    for column in sorted(parser.table, key=lambda c: (names.key(c.name), c.name)):
         if kinds[column.name] not in ("drop", "aside"):
             found.add(column, kinds[column.name])
     if not found.entries:

@@ -1,71 +1,142 @@
-"""Any supported file to a table of its data rows."""
+"""Any supported file or data frame to a table of its data rows."""
 
+import bz2
+import gzip
+import hashlib
+import io
+import lzma
+import os
 import re
-from collections.abc import Collection
+import zipfile
+import zlib
+from collections.abc import Callable, Collection
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+import pyarrow as pa
 
 from catgrid.core.errors import CatgridError
 from catgrid.tables import delimited, limits, numbers, typed, workbook
 from catgrid.tables.cells import Column, Table
 from catgrid.tables.options import Options
-from catgrid.tables.text import counted
+from catgrid.tables.text import counted, quoted
 
-WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
-ARCHIVES = (b"\x1f\x8b", b"BZh91", b"\xfd7zXZ", b"\x28\xb5\x2f\xfd")
+Source = Any  # a path, or a pandas or Polars frame
+
+ZIP = b"PK\x03\x04"
+ARFF = rb"(?i)(\xef\xbb\xbf)?(\s|%.*)*+@relation\s"
+FOREIGN = {
+    "a tar, 7z or RAR archive": rb"(?s).{257}ustar[\0 ]|7z\xbc\xaf|Rar!\x1a",
+    "a Feather file": rb"ARROW1\0|FEA1\0",
+    "an R, SPSS, Stata or SAS file": rb"RD[AX]\d\n|X\n\0|\$FL[23]@|<stata_dta>|\0{12}\xc2\xea",
+    "a database, a pickle or an array": rb"SQLite format|\x89HDF|\x80[\2-\5]|\x93NUMPY",
+    "JSON": rb'\s*(\[\s*)?\{\s*"[^"]*"\s*:',
+    "a web page, XML or PDF": rb"(?i)\s*<(!doctype|html|\?xml|table)\b|%PDF-",
+}
 UNIT = re.compile(r"\D.{0,19}")
 TOTAL = re.compile(
     r"(grand )?(totals?|totale|totaal|sum|summe|gesamt\w*|average|mean)( ?\(.*\))?:?", re.IGNORECASE
 )
 
 
-def read(path: Path, wanted: Collection[str], options: Options, keep_gaps: bool = False) -> Table:
-    """Read a file by its content, whatever its extension.
+def read(source: Source, wanted: Collection[str], options: Options, scoring: bool = False) -> Table:
+    """Read a frame, or a file by its content, whatever its extension.
 
     `wanted` are names that the header should have; they settle the separator, the sheet and
-    the header's row. `keep_gaps` keeps rows of empty cells, apart from padding at the end.
+    the header's row. `scoring` keeps every row that could be data.
     """
+    if not isinstance(source, str | os.PathLike):
+        return typed.read_frame(source)
+    path = Path(source)
     if not path.is_file():
         raise CatgridError(f"There is no file {str(path)!r}.")
     limits.check(path.stat().st_size, limits.MAX_BYTES, "bytes")
     try:
-        with path.open("rb") as stream:
-            start = stream.read(8)
+        data = path.read_bytes()  # once, so that the hash is of what is parsed
     except OSError as error:
         raise CatgridError(f"{str(path)!r} cannot be read: {error.strerror}.") from None
-    if start.startswith(ARCHIVES):
-        raise CatgridError(f"{path.name} is compressed. Unpack it first.")
-    if start.startswith(b"PAR1") and not start[4:5].isalnum():
-        table = typed.read_parquet(path)
+    sha256, title = hashlib.sha256(data).hexdigest(), path.name
+    data = _unpacked(data, title)
+    for kind, signature in FOREIGN.items():
+        if re.match(signature, data):
+            raise CatgridError(f"{title} is {kind}. Save its table as CSV or Parquet.")
+    if re.match(rb"PAR1\W", data):
+        table = typed.read_parquet(data, title)
+    elif re.match(ARFF, data):
+        table = typed.read_arff(data, title)
     else:
-        reader = workbook if start.startswith(WORKBOOKS) else delimited
-        table = _data_rows(reader.read(path, wanted, options), keep_gaps)
-    if not len(table.rows) or not table.columns:
-        raise CatgridError(f"{path.name} has no data rows below its header.")
-    return table
+        reader = workbook if data.startswith((ZIP, b"\xd0\xcf\x11\xe0")) else delimited
+        table = _data_rows(reader.read(data, title, wanted, options), scoring)
+    if not len(table.rows) or not table.cells:
+        raise CatgridError(f"{title} has no data rows below its header.")
+    return replace(table, title=title, sha256=sha256)
 
 
-def _data_rows(table: Table, keep_gaps: bool) -> Table:
-    table = _without_repeated_headers(_without_empty_rows(table, keep_gaps))
-    if len(table.rows) > 2 and _starts_with_units(table.columns):
+def _unpacked(data: bytes, title: str) -> bytes:
+    openers: dict[bytes, Callable] = {
+        rb"\x1f\x8b": gzip.open,
+        rb"BZh\d1AY": bz2.open,
+        rb"\xfd7zXZ": lzma.open,
+        rb"\(\xb5/\xfd": lambda file: pa.CompressedInputStream(file, "zstd"),
+        ZIP: _only_member,
+    }
+    opener = next((opener for start, opener in openers.items() if re.match(start, data)), None)
+    if opener is None:
+        return data
+    unpacked = io.BytesIO()
+    try:
+        with opener(io.BytesIO(data)) as stream:
+            while unpacked.write(stream.read(1 << 20)):
+                limits.check(unpacked.tell(), limits.MAX_BYTES, "bytes or more when unpacked")
+    except (
+        OSError,
+        EOFError,
+        RuntimeError,
+        zipfile.BadZipFile,
+        lzma.LZMAError,
+        zlib.error,
+    ) as error:
+        raise CatgridError(f"{title} cannot be unpacked: {error}") from None
+    return unpacked.getvalue()
+
+
+def _only_member(file: io.BytesIO) -> Any:
+    """The one file in a zip archive, or the archive itself if it is a workbook."""
+    archive = zipfile.ZipFile(file)
+    members = [n for n in archive.namelist() if not re.search(r"/$|(^|/)\.[^./]|^__MACOSX", n)]
+    if {"[Content_Types].xml", "mimetype"} & {*members}:
+        return io.BytesIO(file.getvalue())
+    if len(members) != 1:
+        raise CatgridError(
+            f"The zip archive holds {counted(len(members), 'file')}: {quoted(members, 5)}. "
+            "Unpack the one with the table."
+        )
+    return archive.open(members[0])
+
+
+def _data_rows(table: Table, scoring: bool) -> Table:
+    table = _without_repeated_headers(_without_empty_rows(table, scoring))
+    if len(table.rows) > 2 and _starts_with_units(list(table)):
         table = table.keep(table.rows > table.rows[0])
         table = table.noting("The row below the header holds units, and is left out.")
-    if len(table.rows) > 2 and _ends_in_totals(table.columns):
+    if len(table.rows) > 2 and not scoring and _ends_in_totals(list(table)):
         table = table.keep(table.rows < table.rows[-1])
         table = table.noting("The last row holds totals, and is left out.")
     return replace(table, rows=np.arange(len(table.rows)))
 
 
-def _without_empty_rows(table: Table, keep_gaps: bool) -> Table:
+def _without_empty_rows(table: Table, scoring: bool) -> Table:
     filled = np.zeros(len(table.rows), bool)
-    for column in table.columns:
+    for column in table:
         filled |= ~column.empty[column.codes]
-    if not keep_gaps:
+        if filled.all():
+            return table
+    if not scoring:
         return table.keep(filled)
     end = np.flatnonzero(filled).max(initial=-1) + 1
-    if len(filled) - end == 1 or len(table.columns) == 1:  # too little to be padding
+    if len(filled) - end == 1 or len(table.cells) == 1:  # too little to be padding
         end = len(filled)
     if gaps := int((~filled[:end]).sum()):
         table = table.noting(f"Kept, with every value missing: {counted(gaps, 'empty row')}.")
@@ -74,11 +145,11 @@ def _without_empty_rows(table: Table, keep_gaps: bool) -> Table:
 
 def _without_repeated_headers(table: Table) -> Table:
     """Files that were joined end to end have their header again at each joint."""
-    named = [column for column in table.columns if not column.name.startswith("Unnamed: ")]
+    named = [name for name in table.cells if not name.startswith("Unnamed: ")]
     header = np.full(len(table.rows), len(named) > 1)
-    for column in named:
+    for name in named:
         if header.any():
-            header &= column.codes == column.values.index(column.name).as_py()
+            header &= table[name].codes == table[name].values.index(name).as_py()
     if not header.any():
         return table
     copies = counted(int(header.sum()), "repeat")

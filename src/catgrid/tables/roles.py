@@ -3,10 +3,12 @@
 from dataclasses import dataclass
 
 import numpy as np
+import pyarrow as pa
 
 from catgrid.tables import levels
 from catgrid.tables.cells import Column
 from catgrid.tables.names import words
+from catgrid.tables.numbers import PLAIN
 from catgrid.tables.parser import Parsed, Parser
 
 CODE_ENDINGS = {"id", "code", "key", "sku", "zip", "zipcode", "postcode", "fips", "plz", "uuid"}
@@ -29,6 +31,10 @@ def infer(column: Column, parsed: Parsed, parser: Parser) -> Role:
     """`parsed` is the column read as numbers."""
     if column.empty.all():
         return Role("empty")
+    if stored_as_category(column, parsed):
+        return _category(column, "text", 0.99)
+    if column.kind == "duration":
+        return Role("number", "in seconds")
     if _is_dates(column, parsed, parser):
         return Role("date")
     if not is_numbers(column, parsed):
@@ -44,6 +50,19 @@ def infer(column: Column, parsed: Parsed, parser: Parser) -> Role:
     if _repeats_like_codes(column, parsed):
         return Role("category", "whole numbers that repeat like codes")
     return Role("number")
+
+
+def stored_as_category(column: Column, parsed: Parsed) -> bool:
+    """A categorical type, or text that would have had a number's type if it were a quantity.
+
+    pandas leaves dates and $1,200 as text, and fractions too if one cell holds a space.
+    """
+    if column.source is not None and pa.types.is_dictionary(column.source.type):
+        return True
+    if column.kind != "text" or not (parsed.valid | column.empty).all():
+        return False
+    measured = (parsed.values % 1 > 0).any() and len(column.values) > max(len(column) / 10, 20)
+    return not measured and bool((column.matches(PLAIN) | column.empty).all())
 
 
 def share(column: Column, parsed: Parsed) -> float:

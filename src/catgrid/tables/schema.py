@@ -14,7 +14,7 @@ from catgrid.tables import dates
 from catgrid.tables.cells import Column
 from catgrid.tables.parser import Parsed
 
-VERSION = 1
+VERSION = 2
 LARGEST = np.finfo(np.float32).max
 
 Entry = dict[str, Any]

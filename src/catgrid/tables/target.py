@@ -1,6 +1,9 @@
 """The target column: which rows have one, and whether it is a quantity or a class."""
 
+import re
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -12,6 +15,12 @@ from catgrid.tables.text import counted, quoted
 
 TASKS = ("regression", "classification")
 MOST_NUMBERED_CLASSES = 10
+TYPES: dict[str, tuple[str, Any]] = {
+    "bool": ("(?i)true|false", lambda name: name.lower() == "true"),
+    "int": (r"[+-]?(0|[1-9]\d*)", int),
+    "float": (r"[+-]?(0|[1-9]\d{0,14})(\.\d+)?([eE][+-]\d\d?)?", float),
+    "text": ("(?s).*", str),
+}
 
 
 @dataclass(frozen=True)
@@ -32,7 +41,7 @@ def present(column: Column, parser: Parser) -> np.ndarray:
 
 def outcome(column: Column, task: str | None, parser: Parser) -> Outcome:
     parsed = parser.numbers(column)
-    labels = levels.tidy(column, parsed)
+    labels = column if column.kind == "text" else levels.tidy(column, parsed)
     if len(labels.values) == 1:
         raise CatgridError(
             f"The target {column.name!r} is {labels.cell(0)!r} in every row, so there is nothing "
@@ -52,10 +61,37 @@ def outcome(column: Column, task: str | None, parser: Parser) -> Outcome:
     return Outcome(parsed.sure()[column.codes], [], [note])
 
 
+def describe(column: Column, outcome: Outcome, rows: np.ndarray) -> dict[str, Any]:
+    """The target's name and its own type. `column` is whole, and `rows` are those in `outcome`."""
+    if not outcome.classes:
+        return {"name": column.name, "type": "float"}
+    if column.source is not None and column.kind in ("text", "int", "float", "bool"):
+        first = rows[np.unique(outcome.y, return_index=True)[1]]
+        own = [column.source[row].as_py() for row in first]
+        return {"name": column.name, "type": column.kind, "labels": own}
+    kind = type_of(outcome.classes)
+    pointed = kind == "int" and not column.matches(r"^[+-]?\d{1,15}$").all()  # 1.0, or a gap
+    exact = all(len(name) <= 15 for name in outcome.classes)
+    return {"name": column.name, "type": "float" if pointed and exact else kind}
+
+
+def type_of(classes: Sequence[str]) -> str:
+    """The type that pandas reads these as, unless it would merge them or lose digits."""
+    for kind, (pattern, convert) in TYPES.items():
+        if all(re.fullmatch(pattern, name, re.ASCII) for name in classes):
+            values = np.array([convert(name) for name in classes])
+            if len(set(values)) == len(classes) and values.dtype.kind in "b" + kind[0]:
+                return kind
+    return "text"
+
+
 def _infer(labels: Column, column: Column, parsed: Parsed) -> tuple[str, str]:
     distinct, override = len(labels.values), "; --task overrides this"
     if distinct == 2:
         return "classification", "it has two values" + override
+    learnable = distinct <= min(limits.MAX_CLASSES, len(column) / limits.MIN_CLASS_ROWS)
+    if learnable and roles.stored_as_category(column, parsed):
+        return "classification", "it is stored as a category or as text" + override
     many = distinct > MOST_NUMBERED_CLASSES
     if not roles.is_numbers(column, parsed) and not (many and roles.share(column, parsed) >= 0.9):
         return "classification", "its values are text"

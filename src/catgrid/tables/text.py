@@ -22,6 +22,15 @@ def decode(data: bytes) -> str:
     return str(min(fitting, key=lambda match: ENCODINGS.index(match.encoding)))
 
 
+def joined(values: pa.Array) -> bytes:
+    """The bytes of all the values. A search in them is far quicker than a call to Arrow."""
+    _, offsets, data = values.buffers()
+    if not len(values) or data is None:
+        return b""
+    ends = memoryview(offsets).cast("i")
+    return bytes(memoryview(data)[ends[values.offset] : ends[values.offset + len(values)]])
+
+
 def clean(values: pa.Array) -> pa.Array:
     """Remove the differences that nobody can see on screen. Missing becomes empty."""
     values = values.fill_null("")

@@ -1,49 +1,98 @@
-"""Parquet files and data frames, whose columns have types and whose rows are all data."""
+"""Data frames, Parquet and ARFF, whose columns have types and whose rows are all data."""
 
-from pathlib import Path
+import io
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from typing import Any
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 from catgrid.core.errors import CatgridError
 from catgrid.tables import limits, names
-from catgrid.tables.cells import Column, Table
-from catgrid.tables.text import quoted
+from catgrid.tables.cells import Cells, Column, Table, cell_text
+from catgrid.tables.text import decode, quoted
 
 
-def read_parquet(path: Path) -> Table:
-    header, columns, unread = [], [], []
+def read_parquet(data: bytes, title: str) -> Table:
     try:
-        with path.open("rb") as stream:
-            file = pq.ParquetFile(stream)
-            limits.check_shape(file.metadata.num_rows, len(file.schema_arrow))
-            cells = file.read(use_threads=False)
+        file = pq.ParquetFile(pa.BufferReader(data))
+        limits.check_shape(file.metadata.num_rows, len(file.schema_arrow))
+        return _from_arrow(file.read(use_threads=False))
     except (pa.ArrowException, OSError) as error:
-        raise CatgridError(f"{path.name} cannot be read as Parquet: {error}") from None
-    for name, column in zip(cells.column_names, cells.columns, strict=True):
-        if name.startswith("__index_level_"):  # pandas' unnamed index
-            continue
+        raise CatgridError(f"{title} cannot be read as Parquet: {error}") from None
+
+
+def read_arff(data: bytes, title: str) -> Table:
+    from scipy.io import arff
+
+    try:
+        frame = pd.DataFrame(arff.loadarff(io.StringIO(decode(data)))[0])
+    except (OSError, ValueError, LookupError, NotImplementedError, StopIteration) as error:
+        raise CatgridError(
+            f"{title} is ARFF that SciPy cannot read ({error}). Save it as CSV."
+        ) from None
+    for name, nominal in frame.select_dtypes(exclude=["number", "datetime"]).items():
+        frame[name] = nominal.str.decode("ascii").mask(nominal == b"?").astype("category")
+    return read_frame(frame)
+
+
+def read_frame(frame: Any) -> Table:
+    """A pandas frame, or any other that offers its columns to Arrow, as Polars does."""
+    if not isinstance(frame, pd.DataFrame):
         try:
-            columns.append(Column.of(name, column))
-            header.append(name)
+            return _from_arrow(frame.to_arrow() if hasattr(frame, "to_arrow") else pa.table(frame))
+        except (TypeError, ValueError, AttributeError) as error:
+            raise CatgridError(
+                f"A path, or a pandas or Polars DataFrame, is needed. This {type(frame).__name__} "
+                f"cannot be read as one: {error}"
+            ) from None
+    index = [n for n in frame.index.names if n is not None and n not in frame.columns]
+    columns: dict[int, Cells] = {}
+    kinds = pd.factorize(frame.dtypes)
+    for kind, dtype in enumerate(kinds[1]):
+        positions = np.flatnonzero(kinds[0] == kind)
+        block = frame.iloc[:, positions]
+        # A wide frame gives its numbers far sooner as one array than as a series each.
+        whole = isinstance(dtype, np.dtype) and dtype.kind in "biufO"
+        arrays = block.to_numpy().T if whole else (series.array for _, series in block.items())
+        columns.update(zip(positions, map(_cells, arrays), strict=True))
+    cells = [columns[position] for position in range(frame.shape[1])]
+    cells += [_cells(frame.index.get_level_values(name).array) for name in index]
+    return _assemble(map(str, [*frame.columns.tolist(), *index]), cells, map(str, index))
+
+
+def _cells(values: Any) -> Cells:
+    try:
+        cells = pa.array(values, from_pandas=True)
+        if not isinstance(getattr(cells.type, "value_type", cells.type), pa.BaseExtensionType):
+            return cells
+    except (pa.ArrowException, OverflowError, TypeError):  # values of several types
+        pass
+    texts = pa.array(map(cell_text, np.where(pd.isna(values), None, values.astype(object))))
+    if isinstance(values, pd.Categorical):
+        return texts.dictionary_encode()
+    return Column.of("", texts)
+
+
+def _from_arrow(cells: pa.Table) -> Table:
+    index = (cells.schema.pandas_metadata or {}).get("index_columns", [])
+    named = [i for i, n in enumerate(cells.column_names) if not n.startswith("__index_level_")]
+    cells = cells.select(named)
+    return _assemble(cells.column_names, cells.columns, map(str, index))
+
+
+def _assemble(header: Iterable[str], columns: Sequence[Cells], index: Iterable[str]) -> Table:
+    read, unread = [], []
+    for name, cells in zip(header, columns, strict=True):
+        try:
+            read.append((name, cells if Column.takes(cells) else Column.of(name, cells)))
         except pa.ArrowException:
             unread.append(name)
-    table = names.assemble(header, columns)
+    table = names.assemble([name for name, _ in read], [cells for _, cells in read], typed=True)
+    table = replace(table, index=frozenset(index))
     if unread:
         return table.noting(f"Left out, as neither text, numbers nor dates: {quoted(unread)}.")
     return table
-
-
-def read_frame(frame: pd.DataFrame) -> Table:
-    if any(name is not None and name not in frame.columns for name in frame.index.names):
-        frame = frame.reset_index(allow_duplicates=True)
-    columns = [_column(series) for _, series in frame.items()]
-    return names.assemble([str(name) for name in frame.columns], columns)
-
-
-def _column(series: pd.Series) -> Column:
-    try:
-        return Column.of("", pa.array(series, from_pandas=True))
-    except (pa.ArrowException, OverflowError):  # values of several types
-        return Column.of_objects("", series.astype(object).where(series.notna(), None).tolist())

@@ -1,9 +1,9 @@
 """Excel and OpenDocument workbooks."""
 
+import io
 import re
 import zipfile
 from collections.abc import Collection
-from pathlib import Path
 
 from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
@@ -14,17 +14,16 @@ from catgrid.tables.options import Options
 from catgrid.tables.text import quoted
 
 
-def read(path: Path, wanted: Collection[str], options: Options) -> Table:
+def read(data: bytes, title: str, wanted: Collection[str], options: Options) -> Table:
     try:
-        _check_size(path)
-        with path.open("rb") as stream:
-            book = CalamineWorkbook.from_filelike(stream)
+        _check_size(io.BytesIO(data))
+        book = CalamineWorkbook.from_filelike(io.BytesIO(data))
         sheet = _choose_sheet(book, wanted, options)
         rows = _rows(book, sheet)
     except (CalamineError, zipfile.BadZipFile) as error:
         raise CatgridError(
-            f"{path.name} cannot be opened as a workbook ({error}). If it is an archive, unpack "
-            "it; if it has a password, save it without one."
+            f"{title} cannot be opened as a workbook ({error}). If it has a password, save it "
+            "without one."
         ) from None
     if len(rows) < (options.header_row or 1):
         raise CatgridError(f"The sheet {sheet!r} has {len(rows)} rows, and so no header.")
@@ -53,11 +52,11 @@ def _as_text(rows: list[list]) -> list[list[str]]:
     return [[cell_text(cell) for cell in row] for row in rows]
 
 
-def _check_size(path: Path) -> None:
+def _check_size(file: io.BytesIO) -> None:
     """A sheet is loaded as a full rectangle, so one far-off cell could exhaust memory."""
-    if not zipfile.is_zipfile(path):
+    if not zipfile.is_zipfile(file):
         return
-    with zipfile.ZipFile(path) as archive:
+    with zipfile.ZipFile(file) as archive:
         unpacked = sum(member.file_size for member in archive.infolist())
         limits.check(unpacked, limits.MAX_BYTES, "bytes when unpacked")
         for member in archive.namelist():
