@@ -1,0 +1,34 @@
+channels:
+- conda-forge
+dependencies:
+- python=3.11.7
+- pip
+- pip:
+  - catgrid==0.1.0
+  - catboost==1.2.10
+  - charset-normalizer==3.5.3
+  - cloudpickle==3.1.3
+  - hydra-core==1.3.8
+  - jinja2==3.1.6
+  - matplotlib==3.11.2
+  - mlflow==3.19.0
+  - numba==0.68.1
+  - numpy==2.4.6
+  - optuna==5.1.0
+  - pandas==3.1.2
+  - psutil==7.2.2
+  - pyarrow==26.0.1
+  - pyshp==3.2.1
+  - python-calamine==0.12.0
+  - pyyaml==6.0.5
+  - requests==2.34.2
+  - rich==15.0.0
+  - scikit-learn==1.9.1
+  - scipy==1.17.1
+  - snakemake-executor-plugin-slurm==2.8.0
+  - snakemake==9.27.2
+  - threadpoolctl==3.8.0
+  - torch==2.13.0
+  - typer==0.35.0
+  - xgboost==3.2.0
+name: catgrid-model
