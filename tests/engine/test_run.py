@@ -7,7 +7,7 @@ from support import ENCODINGS, MODELS, config, dataset, run_cell, sales
 
 from catgrid.core.errors import CatgridError, Unsupported
 from catgrid.engine import derived, metrics, record, tuning
-from catgrid.engine.outcome import Values
+from catgrid.outcome import Values
 from catgrid.engine.record import Cell, Record
 from catgrid.engine.results import TaskResults
 from catgrid.engine.task import Task

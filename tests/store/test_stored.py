@@ -12,14 +12,24 @@ from catgrid.encodings.saved import SavedEmbedding
 from catgrid.engine.record import Record
 from catgrid.store.predictor import Predictor
 
-V1 = Path(__file__).parent / "v1"
-EXPECTED = pd.read_csv(V1 / "predictions.csv")
+HERE = Path(__file__).parent
+V1 = HERE / "v1"
+EXPECTED = {
+    f"{file.parent.name}/{name}": list(column)
+    for file in sorted(HERE.glob("v*/*predictions.csv"))
+    for name, column in pd.read_csv(file).items()
+}
+
+
+def stored(name):
+    """A model folder, or the zip alone."""
+    return HERE / name if (HERE / name).is_dir() else HERE / f"{name}.zip"
 
 
 @pytest.mark.parametrize("name", EXPECTED)
 def test_a_saved_model_predicts_what_it_did(name):
-    scored = Predictor.load(V1 / f"{name}.zip").predict(V1 / "synthetic_rows.csv")
-    assert list(scored.iloc[:, -1]) == pytest.approx(list(EXPECTED[name]), rel=1e-5)
+    scored = Predictor.load(stored(name)).predict(V1 / "synthetic_rows.csv")
+    assert list(scored.iloc[:, -1]) == pytest.approx(EXPECTED[name], rel=1e-6)
 
 
 def test_a_record_opens_whole():
@@ -38,6 +48,6 @@ def test_saved_embeddings_encode_as_they_did():
 
 def test_a_model_from_a_later_release_asks_for_an_upgrade(tmp_path):
     with zipfile.ZipFile(tmp_path / "later.zip", "w") as archive:
-        archive.writestr("card.json", json.dumps({"format": 2}))
+        archive.writestr("card.json", json.dumps({"format": 3}))
     with pytest.raises(CatgridError, match="Upgrade catgrid"):
         Predictor.load(tmp_path / "later.zip")

@@ -6,16 +6,22 @@ import pandas as pd
 import pytest
 from packaging.requirements import Requirement
 
+from catgrid.core.files import write_bytes
 from catgrid.design import Target
 from catgrid.encodings.unsupervised import OneHot
-from catgrid.engine.outcome import Classes
 from catgrid.engine.pipeline import Pipeline
 from catgrid.models.xgboost import XGBoost
+from catgrid.outcome import Classes
+from catgrid.store.model_folder import files
 from catgrid.store.predictor import Predictor
 from catgrid.tables.prepare import prepare
-from catgrid.tracking.model import export
 
 TABLE = pd.DataFrame({"shop": ["a", "b"] * 30, "size": np.arange(60) % 7, "y": ["no", "yes"] * 30})
+
+
+def export(predictor_file, folder, card):
+    for name, content in files(predictor_file.read_bytes(), card).items():
+        write_bytes(folder / name, content)
 
 
 @pytest.fixture(scope="module")
@@ -27,7 +33,8 @@ def predictor_file(tmp_path_factory):
     target = Target(outcome.forward(data.rows)[0], 2)
     model.fit(encoder.fit_design(data.features, target), target)
     pipeline = Pipeline(encoder, model, outcome, encoder.for_refit())
-    Predictor(pipeline, data.about.schema, data.about.classes).save(folder / "predictor.zip")
+    predictor = Predictor.of(pipeline, data.about.schema, data.about.classes)
+    write_bytes(folder / "predictor.zip", predictor.to_bytes())
     return folder / "predictor.zip"
 
 
@@ -48,14 +55,3 @@ def test_every_requirement_is_pinned(predictor_file, tmp_path):
     pins = {pin.name: pin for pin in map(Requirement, lines)}
     assert {"catgrid", "mlflow", "xgboost"} <= set(pins) and "pytest" not in pins
     assert all(pin.url or str(pin.specifier).startswith("==") for pin in pins.values())
-
-
-def test_a_model_is_replaced_whole_or_not_at_all(predictor_file, tmp_path):
-    export(predictor_file, tmp_path, {"number": 1})
-    files = sorted(tmp_path.rglob("*"))
-    with pytest.raises(FileNotFoundError):
-        export(tmp_path / "absent.zip", tmp_path, {"number": 2})
-    assert mlflow.pyfunc.load_model(tmp_path).metadata.metadata == {"number": 1}
-    export(predictor_file, tmp_path, {"number": 3})
-    assert mlflow.pyfunc.load_model(tmp_path).metadata.metadata == {"number": 3}
-    assert sorted(tmp_path.rglob("*")) == files

@@ -141,8 +141,8 @@ def test_a_pickle_is_little_more_than_its_leaves_and_knows_its_format(monkeypatc
 @pytest.mark.parametrize(
     ("settings", "message"),
     [
-        ({"shape": "oblivous"}, "Did you mean 'oblivious'"),
-        ({"ensemble": "bagged"}, "Unknown ensemble 'bagged'"),
+        ({"shape": "oblivous"}, "must be one of cart, levelwise, oblivious"),
+        ({"ensemble": "bagged"}, "ensemble is 'bagged'"),
         ({"depth": 17}, "at most 16"),
         ({"max_bins": 256}, "max_bins is 256"),
         ({"n_trees": 2.5}, "a whole number"),

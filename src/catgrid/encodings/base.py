@@ -7,19 +7,21 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator, TransformerMixin, clone
+from sklearn.utils.validation import check_is_fitted
 
 from catgrid.core.errors import CatgridError
 from catgrid.core.settings import check
 from catgrid.design import Coded, Design, Target
 from catgrid.encodings.dictionary import Dictionary
+from catgrid.encodings.functions import Lookup, numbers
 
 
 class Encoder(TransformerMixin, BaseEstimator):
     """Encodes every column but those named in `numeric`, which pass through.
 
     A subclass sees a design of one-hot columns: it may `learn` from it, and must `encode` it.
-    `y` is numbers to regress on, labels of any other type, or a `Target`, which can also carry
-    class numbers, times and groups.
+    `y` is a `Target`, which can carry times and groups, or else is read by scikit-learn's rule:
+    whole numbers and labels are classes, and other numbers are amounts.
     """
 
     #: The training rows that a model may be fitted on; None for all.
@@ -36,7 +38,8 @@ class Encoder(TransformerMixin, BaseEstimator):
         raise NotImplementedError
 
     def categories(self, X: pd.DataFrame) -> list[str]:
-        return [name for name in X if name not in self.numeric]
+        numeric = set(self.numeric)
+        return [name for name in X.columns.tolist() if name not in numeric]
 
     def dictionary(self, name: str, column: pd.Series) -> tuple[Any, np.ndarray]:
         return Dictionary.fit(column)
@@ -52,25 +55,39 @@ class Encoder(TransformerMixin, BaseEstimator):
         return clone(self)
 
     def fit_design(self, X: pd.DataFrame, target: Target | None) -> Design:
-        self.feature_names_in_ = np.asarray(X.columns, dtype=object)
-        self.n_features_in_ = X.shape[1]
-        fitted = {name: self.dictionary(name, X[name]) for name in self.categories(X)}
-        self.dictionaries_ = {name: dictionary for name, (dictionary, _) in fitted.items()}
-        return self.learn(self._one_hot(X, [codes for _, codes in fitted.values()]), target)
+        self._note_columns(X)
+        self.dictionaries_, coded = {}, []
+        for name in self.categories(X):
+            self.dictionaries_[name], codes = self.dictionary(name, X[name])
+            coded.append(Coded(str(name), codes, len(self.dictionaries_[name])))
+        return self.learn(Design(numbers(X, self.numeric), tuple(self.numeric), (*coded,)), target)
 
     def design(self, X: pd.DataFrame) -> Design:
-        if absent := [name for name in self.feature_names_in_ if name not in X]:
-            raise CatgridError(f"The encoding was fitted with columns that are absent: {absent}.")
-        codes = [dictionary.codes(X[name]) for name, dictionary in self.dictionaries_.items()]
-        return self.encode(self._one_hot(X, codes))
+        return self.encode(Lookup(self.numeric, self.dictionaries_, {}).design(X))
 
-    def _one_hot(self, X: pd.DataFrame, codes: list[np.ndarray]) -> Design:
-        coded = zip(self.dictionaries_.items(), codes, strict=True)
-        return Design(
-            np.array(X[list(self.numeric)].to_numpy(np.float32), order="C"),
-            tuple(self.numeric),
-            tuple(Coded(str(name), column, len(levels)) for (name, levels), column in coded),
-        )
+    def function(self) -> Any:
+        """`design` as plain data, for the saved model. Here, the tables that `encode` attaches."""
+        coded = self.encode(self._no_rows()).coded
+        tables = {column.name: column.table for column in coded if column.table is not None}
+        native = any(column.kind == "native" for column in coded)
+        return Lookup(self.numeric, self.dictionaries_, tables, "native" if native else "one_hot")
+
+    def _no_rows(self) -> Design:
+        numeric, codes = np.zeros((0, len(self.numeric)), np.float32), np.zeros(0, np.int32)
+        coded = (Coded(name, codes, len(levels)) for name, levels in self.dictionaries_.items())
+        return Design(numeric, tuple(self.numeric), tuple(coded))
+
+    def _note_columns(self, X: pd.DataFrame) -> None:
+        self.feature_names_in_ = np.asarray(X.columns, dtype=object)
+        self.n_features_in_ = X.shape[1]
+
+    def _check_names(self, names: Any) -> None:
+        check_is_fitted(self, "feature_names_in_")
+        if names is not None and len(names) != self.n_features_in_:
+            raise CatgridError(
+                f"input_features should have length equal to the {self.n_features_in_} columns "
+                f"that were fitted, but has {len(names)}."
+            )
 
     def fit(self, X: Any, y: Any = None) -> Self:
         self.fit_design(_frame(X), _target(y))
@@ -81,11 +98,12 @@ class Encoder(TransformerMixin, BaseEstimator):
         return self.fit_design(_frame(X), _target(y)).matrix()
 
     def transform(self, X: Any) -> Any:
+        check_is_fitted(self, "feature_names_in_")
         return self.design(_frame(X)).matrix()
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
-        nothing = pd.DataFrame(columns=self.feature_names_in_)
-        return np.asarray(self.design(nothing).feature_names(), dtype=object)
+        self._check_names(input_features)
+        return np.asarray(self.encode(self._no_rows()).feature_names(), dtype=object)
 
 
 def required(target: Target | None) -> Target:

@@ -1,6 +1,8 @@
 """The first step of every encoding: from level to index, with 0 for unknown."""
 
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import repeat
 from typing import Any, Self
 
 import numpy as np
@@ -15,18 +17,21 @@ def _spell(value: Any) -> str:
     return str(int(value)) if whole else str(value)
 
 
-def spelled(column: pd.Series) -> tuple[np.ndarray, pd.Index]:
-    """A column's distinct levels as text, and each row's position among them."""
-    positions, values = pd.factorize(column)
-    values = pd.Index(values)
-    if isinstance(values, pd.CategoricalIndex):
-        values = values.categories.take(values.codes)
-    if not isinstance(values.dtype, pd.StringDtype):
-        values = pd.Index([_spell(value) for value in values], dtype="str")
-    if (positions < 0).any():
-        values = values.append(pd.Index([MISSING], dtype="str"))
-    merged, levels = pd.factorize(values, sort=True)
-    return merged[positions], pd.Index(levels)
+def spelled(column: pd.Series) -> tuple[np.ndarray, list[str]]:
+    """Each row's position in a list of texts. The list may repeat a text, or hold unused ones."""
+    array = column.array
+    if isinstance(array, pd.Categorical) and len(array.categories) <= len(array) + 100:
+        positions, values = array.codes, array.categories
+    else:
+        positions, values = pd.factorize(column)
+    texts = [value if type(value) is str else _spell(value) for value in _listed(values)]
+    return positions, [*texts, MISSING]  # a missing cell's position is -1
+
+
+def _listed(values: pd.Index) -> list[Any]:
+    # Arrow's own conversion is several times faster than going through pandas.
+    in_arrow = isinstance(values.array, pd.arrays.ArrowExtensionArray)
+    return values.array.__arrow_array__().to_pylist() if in_arrow else values.tolist()
 
 
 @dataclass(frozen=True)
@@ -34,21 +39,39 @@ class Dictionary:
     """Level `levels[i]` has code `i + 1`. Missing is a level; an unseen level has code 0."""
 
     levels: pd.Index  # sorted, so that the order of the rows does not matter
-    counts: np.ndarray  # by code
+    counts: Any = None  # training rows by code
 
     @classmethod
     def fit(cls, column: pd.Series) -> tuple[Self, np.ndarray]:
         """The dictionary of a column, and the column's codes."""
-        positions, levels = spelled(column)
-        codes = (positions + 1).astype(np.int32)
-        return cls(levels, np.bincount(codes).astype(np.int32)), codes
+        positions, texts = spelled(column)
+        used = np.zeros(len(texts), bool)
+        used[positions] = True
+        levels = sorted({texts[position] for position in np.flatnonzero(used).tolist()})
+        codes = _look_up(_numbered(levels), texts)[positions]
+        return cls(pd.Index(levels, dtype=object), np.bincount(codes).astype(np.int32)), codes
 
     def __len__(self) -> int:
         return len(self.levels)
 
+    def __getstate__(self) -> dict[str, Any]:
+        return {"levels": self.levels, "counts": self.counts}
+
+    @cached_property
+    def _numbers(self) -> dict[str, int]:
+        return _numbered(list(self.levels))
+
     def codes(self, column: pd.Series) -> np.ndarray:
-        positions, levels = spelled(column)
-        return (self.levels.get_indexer(levels) + 1).astype(np.int32)[positions]
+        positions, texts = spelled(column)
+        return _look_up(self._numbers, texts)[positions]
+
+
+def _numbered(levels: list[str]) -> dict[str, int]:
+    return dict(zip(levels, range(1, len(levels) + 1), strict=True))
+
+
+def _look_up(numbers: dict[str, int], texts: list[str]) -> np.ndarray:
+    return np.fromiter(map(numbers.get, texts, repeat(0)), np.int32, len(texts))
 
 
 @dataclass(frozen=True)
@@ -61,6 +84,6 @@ class Buckets:
         return self.size
 
     def codes(self, column: pd.Series) -> np.ndarray:
-        positions, levels = spelled(column)
-        hashes = pd.util.hash_array(levels.to_numpy(object), categorize=False)
+        positions, texts = spelled(column)
+        hashes = pd.util.hash_array(np.array(texts, object), categorize=False)
         return (hashes % np.uint64(self.size) + 1).astype(np.int32)[positions]

@@ -7,6 +7,7 @@ from typing import Any, Literal, Self
 import numpy as np
 import pandas as pd
 
+from catgrid.core.settings import Count, Whole
 from catgrid.design import Design, Target
 from catgrid.encodings.base import Encoder, required
 from catgrid.encodings.dictionary import Buckets, Dictionary
@@ -27,9 +28,9 @@ class Embedding(Encoder):
     def __init__(
         self,
         *,
-        width: int = 8,
-        min_rows: int = 5,
-        buckets: int | None = None,
+        width: Count = 8,
+        min_rows: Whole = 5,
+        buckets: Count | None = None,
         gradients: Literal["dense", "sparse"] | None = None,
         network: MLP | None = None,
         numeric: Sequence[str] = (),

@@ -61,7 +61,7 @@ class SavedEmbedding(Encoder):
     def dictionary(self, name: str, column: pd.Series) -> tuple[Dictionary, np.ndarray]:
         if name not in self.levels_:
             return Dictionary.fit(column)
-        dictionary = Dictionary(self.levels_[name], np.zeros(0, np.int32))
+        dictionary = Dictionary(self.levels_[name])
         return dictionary, dictionary.codes(column)
 
     def encode(self, X: Design) -> Design:

@@ -1,13 +1,15 @@
 """Target statistics. They differ in which targets a training row may see."""
 
 from collections.abc import Iterator, Sequence
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
 import pandas as pd
 
+from catgrid.core.settings import NotNegative, Range, Whole, check
 from catgrid.design import Coded, Design, Target
 from catgrid.encodings.base import Encoder, required
+from catgrid.encodings.functions import Lookup
 
 
 class GreedyStatistic(Encoder):
@@ -21,9 +23,9 @@ class GreedyStatistic(Encoder):
     def __init__(
         self,
         *,
-        smoothing: float = 1.0,
+        smoothing: NotNegative = 1.0,
         unseen: float | None = None,
-        random_state: int = 0,
+        random_state: Whole = 0,
         numeric: Sequence[str] = (),
     ) -> None:
         self.smoothing = smoothing
@@ -42,6 +44,10 @@ class GreedyStatistic(Encoder):
 
     def encode(self, X: Design) -> Design:
         return X.with_tables(self.tables_).looked_up()
+
+    def function(self) -> Lookup:
+        tables = dict(zip(self.dictionaries_, self.tables_, strict=True))
+        return Lookup(self.numeric, self.dictionaries_, tables, expand=True)
 
     def _training_blocks(self, X: Design, values: np.ndarray, target: Target) -> Iterator[Any]:
         return iter(())
@@ -138,15 +144,20 @@ class CrossFittedStatistic(GreedyStatistic):
         self,
         *,
         cv: Any = 5,
-        smoothing: float = 1.0,
+        smoothing: NotNegative = 1.0,
         unseen: float | None = None,
-        random_state: int = 0,
+        random_state: Whole = 0,
         numeric: Sequence[str] = (),
     ) -> None:
         super().__init__(
             smoothing=smoothing, unseen=unseen, random_state=random_state, numeric=numeric
         )
         self.cv = cv
+
+    def check(self) -> None:
+        super().check()
+        if not hasattr(self.cv, "split"):
+            check("cv", self.cv, Annotated[int, Range(2)])
 
     def _folds(self, target: Target) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         if not isinstance(self.cv, int):

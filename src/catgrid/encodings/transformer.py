@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 from sklearn.base import clone
 
-from catgrid.core.settings import set_if_present
-from catgrid.design import Design, Target, densify
+from catgrid.core.settings import Whole, set_if_present
+from catgrid.design import Design, Target
 from catgrid.encodings.base import Encoder
-from catgrid.encodings.dictionary import spelled
+from catgrid.encodings.functions import Transformed
 
 
 class Transformer(Encoder):
@@ -24,7 +24,7 @@ class Transformer(Encoder):
         *,
         transformer: Any,
         per_column: bool = False,
-        random_state: int = 0,
+        random_state: Whole = 0,
         numeric: Sequence[str] = (),
     ) -> None:
         self.transformer = transformer
@@ -33,30 +33,25 @@ class Transformer(Encoder):
         self.numeric = numeric
 
     def fit_design(self, X: pd.DataFrame, target: Target | None) -> Design:
-        self.feature_names_in_ = np.asarray(X.columns, dtype=object)
-        inputs = self._inputs(X)
-        self.fitted_ = [
-            set_if_present(clone(self.transformer), random_state=self.random_state) for _ in inputs
-        ]
-        y = None if target is None else target.y
-        pairs = zip(self.fitted_, inputs, strict=True)
-        return self._join(X, [fitted.fit_transform(part, y) for fitted, part in pairs])
+        self._note_columns(X)
+        self.fitted_: list[Any] = []
+        function, outputs = self.function(), []
+        for part in function.inputs(X):
+            fitted = set_if_present(clone(self.transformer), random_state=self.random_state)
+            outputs.append(fitted.fit_transform(part, None if target is None else target.y))
+            self.fitted_.append(fitted)
+        design = function.join(X, outputs)
+        self.names_out_ = design.names
+        return design
 
     def design(self, X: pd.DataFrame) -> Design:
-        pairs = zip(self.fitted_, self._inputs(X), strict=True)
-        return self._join(X, [fitted.transform(part) for fitted, part in pairs])
+        return self.function().design(X)
 
-    def _inputs(self, X: pd.DataFrame) -> list[Any]:
-        columns = []
-        for name in self.feature_names_in_:
-            if name not in self.numeric:
-                positions, levels = spelled(X[name])
-                columns.append(pd.Series(levels.take(positions), name=name))
-        return columns if self.per_column or not columns else [pd.concat(columns, axis=1)]
+    def function(self) -> Transformed:
+        numeric = set(self.numeric)
+        categories = [name for name in self.feature_names_in_ if name not in numeric]
+        return Transformed(self.numeric, categories, self.per_column, self.fitted_)
 
-    def _join(self, X: pd.DataFrame, outputs: list[Any]) -> Design:
-        blocks = [X[list(self.numeric)].to_numpy(np.float32)]
-        blocks += [densify(output).reshape(len(X), -1) for output in outputs]
-        matrix = np.hstack(blocks)
-        encoded = (f"encoded[{j}]" for j in range(matrix.shape[1] - len(self.numeric)))
-        return Design(matrix, (*self.numeric, *encoded))
+    def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
+        self._check_names(input_features)
+        return np.asarray(self.names_out_, dtype=object)

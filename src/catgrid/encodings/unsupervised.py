@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from catgrid.core.settings import Count
 from catgrid.design import Design
 from catgrid.encodings.base import Encoder
 from catgrid.encodings.dictionary import Buckets
@@ -50,7 +51,7 @@ class Frequency(Encoder):
 class Hashed(OneHot):
     """One-hot over `buckets` hashes per category. Missing and unseen levels are hashed too."""
 
-    def __init__(self, *, buckets: int = 256, numeric: Sequence[str] = ()) -> None:
+    def __init__(self, *, buckets: Count = 256, numeric: Sequence[str] = ()) -> None:
         self.buckets = buckets
         self.numeric = numeric
 

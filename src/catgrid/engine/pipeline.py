@@ -12,9 +12,9 @@ from catgrid.design import Design, Target
 from catgrid.encodings.base import Encoder
 from catgrid.engine.build import build_model, is_joint
 from catgrid.engine.meter import Stopwatch, peak_mb
-from catgrid.engine.outcome import Classes, Values
 from catgrid.engine.task import Stage
 from catgrid.models.base import Constant, Model, NothingVaries, Watch, check_varies
+from catgrid.outcome import Classes, Values
 
 
 @dataclass(frozen=True)

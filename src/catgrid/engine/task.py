@@ -11,8 +11,8 @@ import pandas as pd
 from catgrid.core.dataset import Dataset
 from catgrid.core.errors import CatgridError, nearest
 from catgrid.design import Target
-from catgrid.engine.outcome import Classes, Values
 from catgrid.engine.splits import Fold, set_aside
+from catgrid.outcome import Classes, Values
 
 HOLDOUT_SHARE = 0.1
 

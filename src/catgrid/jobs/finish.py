@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from catgrid.core.files import atomic
+from catgrid.core.files import atomic, write_bytes
 from catgrid.counties.panel.migration import by_level
 from catgrid.encodings import saved
 from catgrid.engine.importance import importance
@@ -19,8 +19,8 @@ from catgrid.jobs.fitting import kept_pipeline, shared_encoding
 from catgrid.jobs.grid import Grid
 from catgrid.planning.markers import mark
 from catgrid.planning.plan import Plan, without_search
+from catgrid.store.model_folder import files
 from catgrid.store.predictor import Predictor
-from catgrid.tracking.model import export
 
 MIGRATION = "census_migration"
 
@@ -63,9 +63,10 @@ def _winner(grid: Grid, found: TaskResults, folder: Path) -> Iterator[Path]:
     if task.data.about.schema and len(config["tasks"]) == 1:
         about, path = task.data.about, folder / "predictor.zip"
         refitted = _refit(grid, resolved, tested, task.available(fold.test))
-        Predictor(refitted, about.schema, about.classes).save(path)
+        write_bytes(path, Predictor.of(refitted, about.schema, about.classes).to_bytes())
         card = {"target": about.target, "encoding": encoding, "model": model}
-        export(path, grid.plan.folder / "model", card)
+        for name, content in files(path.read_bytes(), card).items():
+            write_bytes(grid.plan.folder / "model" / name, content)
         model_folder = grid.plan.folder / "model"
         yield from (model_folder / "MLmodel", model_folder / "data" / path.name)
 

@@ -1,11 +1,11 @@
 """The interface of a model."""
 
 from dataclasses import dataclass, field, fields, replace
-from typing import ClassVar, Literal, Self
+from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
 
-from catgrid.core.settings import check
+from catgrid.core.settings import Count, Whole, check
 from catgrid.design import Design, Target
 
 Watch = tuple[Design, Target]
@@ -15,10 +15,10 @@ Watch = tuple[Design, Target]
 class Model:
     """Settings are fields. A fit may choose how long to go on, which `for_refit` then fixes."""
 
-    seed: int = 0
-    threads: int = 1
+    seed: Whole = 0
+    threads: Count = 1
     device: Literal["cpu", "cuda"] = "cpu"
-    rounds: int | None = None  # exactly this many trees, levels or twentieths of a network's fit
+    rounds: Count | None = None  # exactly this many trees, levels or twentieths of a network's fit
 
     rounds_: int | None = field(default=None, init=False)
     history: list[float] = field(default_factory=list, init=False)  # held-out loss per round
@@ -47,6 +47,10 @@ class Model:
 
     def predict(self, X: Design) -> np.ndarray:
         """A value per row, or a probability per row and class."""
+        return self.function().predict(X)
+
+    def function(self) -> Any:
+        """`predict` as plain data, for the saved model. A user's own class needs only `predict`."""
         raise NotImplementedError
 
     def stages(self, X: Design) -> list[tuple[int, float, np.ndarray]]:
@@ -66,8 +70,16 @@ class Constant(Model):
         values = np.eye(target.n_classes)[target.y] if target.n_classes else target.y
         self.mean = np.average(values, axis=0, weights=target.weight)
 
+    def function(self) -> "Mean":
+        return Mean(self.mean)
+
+
+@dataclass(frozen=True)
+class Mean:
+    value: float | np.ndarray
+
     def predict(self, X: Design) -> np.ndarray:
-        return np.broadcast_to(self.mean, (len(X), *np.shape(self.mean))).copy()
+        return np.broadcast_to(self.value, (len(X), *np.shape(self.value))).copy()
 
 
 class NothingVaries(Exception):

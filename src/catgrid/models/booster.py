@@ -1,10 +1,11 @@
 """What the boosting libraries have in common."""
 
 from dataclasses import dataclass, replace
-from typing import ClassVar
+from typing import Annotated, ClassVar
 
 import numpy as np
 
+from catgrid.core.settings import Count, Range, Whole
 from catgrid.design import Design, Target
 from catgrid.models.base import Model, check_varies
 
@@ -41,12 +42,12 @@ class CommonLevels:
 class Booster(Model):
     """Uses the library's own category handling under the `native` encoding only."""
 
-    n_trees: int = 500
-    depth: int = 6
-    max_bins: int = 255
-    patience: int | None = 30
-    min_level_rows: int = 5
-    max_levels: int = 2000
+    n_trees: Count = 500
+    depth: Count = 6
+    max_bins: Annotated[int, Range(2, 65_536)] = 255
+    patience: Count | None = 30
+    min_level_rows: Whole = 5
+    max_levels: Whole = 2000
 
     handles_categories: ClassVar[bool] = True
 

@@ -35,18 +35,34 @@ class Estimator(Model):
         self.imputer = imputer.fit(X.looked_up().numeric) if fills and X.looked_up().names else None
         weighted = target.weight is not None and has_fit_parameter(self.fitted, "sample_weight")
         options = {"sample_weight": target.weight} if weighted else {}
-        self.fitted.fit(self._matrix(X), target.y, **options)
+        self.n_classes = target.n_classes
+        self.fitted.fit(self.function().matrix(X), target.y, **options)
         if target.n_classes and not hasattr(self.fitted, "predict_proba"):
             raise Unsupported("its classifier gives no probabilities")
-        self.n_classes = target.n_classes
+
+    def function(self) -> "FittedEstimator":
+        medians = self.imputer and self.imputer.statistics_
+        flagged = self.imputer and self.imputer.indicator_.features_
+        return FittedEstimator(self.fitted, medians, flagged, self.sparse, self.n_classes)
+
+
+@dataclass(frozen=True)
+class FittedEstimator:
+    estimator: Any
+    medians: np.ndarray | None  # None leaves missing numbers as they are
+    flagged: np.ndarray | None  # the columns that gain a flag for missing
+    sparse: bool
+    n_classes: int
 
     def predict(self, X: Design) -> np.ndarray:
-        method = self.fitted.predict_proba if self.n_classes else self.fitted.predict
-        return np.asarray(method(self._matrix(X)))
+        method = self.estimator.predict_proba if self.n_classes else self.estimator.predict
+        return np.asarray(method(self.matrix(X)))
 
-    def _matrix(self, X: Design) -> Any:
+    def matrix(self, X: Design) -> Any:
         X = X.looked_up()
-        if self.imputer:
-            names = tuple(self.imputer.get_feature_names_out())
-            X = Design(self.imputer.transform(X.numeric).astype(np.float32), names, X.coded)
+        if self.medians is not None:
+            missing = np.isnan(X.numeric)
+            blocks = [np.where(missing, self.medians, X.numeric), missing[:, self.flagged]]
+            filled = np.hstack(blocks).astype(np.float32)
+            X = Design(filled, ("",) * filled.shape[1], X.coded)
         return X.matrix() if self.sparse else densify(X.matrix())

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from catgrid.design import Target
+from catgrid.design import Design, Target
 
 LIMIT = 6.0  # standard deviations
 RIDGE = 0.01  # per row, on standardised inputs
@@ -43,6 +43,16 @@ def _typical(values: np.ndarray) -> tuple[float, float]:
     median = np.median(values)
     distances = np.abs(values[values != median] - median)
     return median, 3 * np.median(distances) if len(distances) else 1.0
+
+
+def unknown_rows(X: Design) -> np.ndarray:
+    """Where each category starts in the shared table, and lastly the table's length."""
+    return np.cumsum([0, *(column.n_levels + 1 for column in X.coded)])
+
+
+def table_rows(X: Design) -> np.ndarray:
+    codes = np.array([column.codes for column in X.coded], np.int64).reshape(len(X.coded), len(X))
+    return np.ascontiguousarray(codes.T + unknown_rows(X)[:-1])
 
 
 def holdout(target: Target) -> Parts | None:

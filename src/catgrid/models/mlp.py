@@ -1,4 +1,4 @@
-"""A multilayer perceptron. Torch is imported on first use, so its tables load without it."""
+"""A multilayer perceptron. Torch is imported to train it; a saved one needs only NumPy."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -8,10 +8,13 @@ from typing import Literal, Self
 
 import numpy as np
 
+from catgrid.core.settings import Chance, Count, NotNegative, Positive, Share, Whole
 from catgrid.design import Design, Target
 from catgrid.models.base import Model, Watch
-from catgrid.models.inputs import Scaler, holdout
+from catgrid.models.inputs import Scaler, holdout, table_rows
 from catgrid.models.screening import useless
+
+CHUNK = 1024  # rows that a saved network scores at a time
 
 
 @dataclass(kw_only=True)
@@ -23,19 +26,19 @@ class MLP(Model):
     categories that are of no use there.
     """
 
-    hidden: Sequence[int] = (128, 64)
-    epochs: int = 15
-    min_steps: int = 400
-    max_steps: int = 6000
-    batch_size: int = 512
-    learning_rate: float = 0.008
-    weight_decay: float = 0.2
-    table_decay: float = 1.0
-    one_hot_pace: float = 0.5  # of the learning rate; a wide row memorises sooner than a narrow
-    dropout: float = 0.0
-    mask: float = 0.05  # the chance that a level is shown as unknown
-    averaging: float = 0.25  # weights are averaged over about this share of the steps
-    patience: int | None = 4
+    hidden: Sequence[Count] = (128, 64)
+    epochs: Count = 15
+    min_steps: Whole = 400
+    max_steps: Count = 6000
+    batch_size: Count = 512
+    learning_rate: Positive = 0.008
+    weight_decay: NotNegative = 0.2
+    table_decay: NotNegative = 1.0
+    one_hot_pace: NotNegative = 0.5  # of the learning rate; a wide row memorises sooner
+    dropout: Chance = 0.0
+    mask: Chance = 0.05  # the chance that a level is shown as unknown
+    averaging: Share = 0.25  # weights are averaged over about this share of the steps
+    patience: Count | None = 4
     gradients: Literal["auto", "dense", "sparse"] = "auto"
     ignore: tuple[str, ...] = ()  # categories to read as always unknown
 
@@ -68,8 +71,47 @@ class MLP(Model):
         X = X.looked_up() if self.widths is None else X
         return _training().predict(self, replace(X, numeric=self.scaler(X.numeric)))
 
+    def function(self) -> "Network":
+        return Network(self.scaler, self.state, self.widths is not None, self.n_classes)
+
     def table_size(self) -> int:
         return self.state["table"].size
+
+
+@dataclass(frozen=True)
+class Network:
+    """`network.forward` in NumPy. It agrees with torch to the rounding of float32."""
+
+    scaler: Scaler
+    weights: dict[str, np.ndarray]
+    embedded: bool
+    n_classes: int
+
+    def predict(self, X: Design) -> np.ndarray:
+        X = X if self.embedded else X.looked_up()
+        x, rows = self.scaler(X.numeric), table_rows(X)
+        starts = range(0, len(X) or 1, CHUNK)
+        outputs = np.vstack([self._forward(x[i : i + CHUNK], rows[i : i + CHUNK]) for i in starts])
+        if not self.n_classes:
+            return outputs[:, 0]
+        odds = np.exp(outputs - outputs.max(axis=1, keepdims=True))
+        return odds / odds.sum(axis=1, keepdims=True)
+
+    def _forward(self, x: np.ndarray, rows: np.ndarray) -> np.ndarray:
+        weights = self.weights
+        if self.embedded:
+            x = np.hstack([x, *weights["table"][rows.T]])
+        h = _product(x, weights["weight0"]) + weights["bias0"]
+        for column in () if self.embedded else rows.T:
+            h += weights["table"][column]
+        for layer in range(1, len(weights) // 2 - 1):
+            h = _product(np.maximum(h, 0), weights[f"weight{layer}"]) + weights[f"bias{layer}"]
+        return h + _product(x, weights["skip"])
+
+
+def _product(x: np.ndarray, weight: np.ndarray) -> np.ndarray:
+    """Row by row, so that a row's rounding does not depend on its company."""
+    return (np.ascontiguousarray(x, np.float64)[:, None] @ weight.astype(np.float64))[:, 0]
 
 
 def _training() -> ModuleType:

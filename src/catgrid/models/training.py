@@ -10,9 +10,10 @@ import numpy as np
 import torch
 from torch.nn.functional import pad
 
+from catgrid.core.metrics import row_loss
 from catgrid.design import Design, Target
 from catgrid.models import network
-from catgrid.models.inputs import Parts, ridge
+from catgrid.models.inputs import Parts, ridge, table_rows, unknown_rows
 from catgrid.models.optimiser import Optimiser
 
 if TYPE_CHECKING:
@@ -33,20 +34,15 @@ class Rows(NamedTuple):
         return Rows(*(tensor.index_select(0, rows) for tensor in self))
 
 
-def _unknown_rows(X: Design) -> np.ndarray:
-    """Where each category starts in the shared table, and lastly the table's length."""
-    return np.cumsum([0, *(column.n_levels + 1 for column in X.coded)])
-
-
-def _table_rows(X: Design) -> torch.Tensor:
-    codes = np.array([column.codes for column in X.coded], np.int64).reshape(len(X.coded), len(X))
-    return torch.from_numpy(np.ascontiguousarray(codes.T + _unknown_rows(X)[:-1]))
-
-
 def _tensors(X: Design, target: Target, device: str) -> Rows:
     weight = np.ones(len(X)) if target.weight is None else target.weight / target.weight.mean()
     y = torch.tensor(target.y, dtype=torch.int64 if target.n_classes else torch.float32)
-    tensors = torch.from_numpy(X.numeric), _table_rows(X), y, torch.tensor(weight).float()
+    tensors = (
+        torch.from_numpy(X.numeric),
+        torch.from_numpy(table_rows(X)),
+        y,
+        torch.tensor(weight).float(),
+    )
     return Rows(*(tensor.to(device) for tensor in tensors))
 
 
@@ -89,7 +85,7 @@ def _start(mlp: MLP, X: Design, target: Target) -> network.Weights:
     else:
         slopes, intercepts = ridge(X.numeric, target)
     rng = np.random.default_rng(mlp.seed)
-    state = network.initial(slopes, intercepts, _unknown_rows(X)[-1], mlp.widths, mlp.hidden, rng)
+    state = network.initial(slopes, intercepts, unknown_rows(X)[-1], mlp.widths, mlp.hidden, rng)
     return {name: torch.tensor(values, device=mlp.device) for name, values in state.items()}
 
 
@@ -107,7 +103,7 @@ def _rounds(mlp: MLP, X: Design, target: Target) -> Iterator[Optimiser]:
     per_round = math.ceil(steps / CHECKS)
     chances = [1.0 if column.name in mlp.ignore_ else mlp.mask for column in X.coded]
     mask = torch.tensor(chances, device=mlp.device)
-    batches = _batches(data, size, torch.tensor(_unknown_rows(X)[:-1], device=mlp.device), mask)
+    batches = _batches(data, size, torch.tensor(unknown_rows(X)[:-1], device=mlp.device), mask)
     # Averaging touches the whole table, so a large one is averaged less often.
     every, total = per_round if sparse else max(1, per_round // 8), per_round * CHECKS
     for step in range(1, total + 1):
@@ -126,7 +122,7 @@ def train(
     torch.set_num_threads(mlp.threads)
     torch.set_flush_denormal(True)  # Adam's moments for idle rows decay into slow subnormals
     torch.manual_seed(mlp.seed)
-    starts, held = _unknown_rows(X), None
+    starts, held = unknown_rows(X), None
     if parts:
         held = _tensors(X.take(parts[1]), target.take(parts[1]), mlp.device)
         X, target = X.take(parts[0]), target.take(parts[0])
@@ -153,15 +149,13 @@ def predict(mlp: MLP, X: Design) -> np.ndarray:
     # Copies are aligned alike in every process, which the matrix library's rounding depends on.
     weights = {name: torch.tensor(values) for name, values in mlp.state.items() if name != "table"}
     weights["table"] = torch.from_numpy(mlp.state["table"])
-    outputs = _outputs(weights, torch.from_numpy(X.numeric), _table_rows(X), mlp).double()
+    outputs = _outputs(
+        weights, torch.from_numpy(X.numeric), torch.from_numpy(table_rows(X)), mlp
+    ).double()
     return (outputs.softmax(dim=1) if mlp.n_classes else outputs[:, 0]).numpy()
 
 
 def losses(mlp: MLP, X: Design, target: Target) -> np.ndarray:
     """Each row's weighted loss."""
-    predicted = predict(mlp, X)
-    if mlp.n_classes:
-        found = -np.log(np.maximum(predicted[np.arange(len(X)), target.y], 1e-15))
-    else:
-        found = np.square(predicted - target.y)
+    found = row_loss("logloss" if mlp.n_classes else "rmse", target.y, predict(mlp, X))
     return found if target.weight is None else found * target.weight

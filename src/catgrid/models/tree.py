@@ -1,13 +1,13 @@
 """Any tree shape, alone or in an ensemble, by catgrid's own grower."""
 
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 
 from catgrid.design import Design, Target
 from catgrid.models.base import Model, Watch
-from catgrid.trees.estimators import TreeClassifier, TreeRegressor, warm_up
+from catgrid.trees import parameters as kinds
 
 STAGES = 12
 FIRST_DEPTH = 2
@@ -17,23 +17,29 @@ FIRST_DEPTH = 2
 class Tree(Model):
     """With `patience`, validation chooses a booster's tree count, or a single tree's depth."""
 
-    shape: Literal["cart", "levelwise", "oblivious", "frugal"] = "cart"
-    ensemble: Literal["single", "forest", "boosted"] = "single"
-    n_trees: int = 1
-    depth: int = 16
-    learning_rate: float = 0.1
-    max_bins: int = 255
-    min_leaf: float = 10
-    l2: float = 0.0
-    subsample: float = 1.0
-    colsample: float = 1.0
-    patience: int | None = None
+    shape: kinds.Shape = "cart"
+    ensemble: kinds.Ensembling = "single"
+    n_trees: kinds.Rounds = 1
+    depth: kinds.Depth = 16
+    learning_rate: kinds.Rate = 0.1
+    max_bins: kinds.Bins = 255
+    min_leaf: kinds.Leaf = 10
+    l2: kinds.Penalty = 0.0
+    subsample: kinds.Sample = 1.0
+    colsample: kinds.Sample = 1.0
+    patience: kinds.Rounds | None = None
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        kinds.checked_depth(self.shape, self.depth)
 
     @property
     def grows(self) -> bool:
         return self.ensemble != "single"
 
     def warm_up(self) -> None:
+        from catgrid.trees.estimators import warm_up
+
         warm_up()
 
     def fit(self, X: Design, target: Target, watch: Watch | None = None) -> None:
@@ -58,6 +64,8 @@ class Tree(Model):
                 break
 
     def _grow(self, X: Design, target: Target, watch: Watch | None, **chosen: int) -> Any:
+        from catgrid.trees.estimators import TreeClassifier, TreeRegressor
+
         names = ("shape", "ensemble", "n_trees", "depth", "learning_rate", "max_bins", "min_leaf")
         settings = {name: getattr(self, name) for name in (*names, "l2", "subsample", "colsample")}
         settings |= {"n_jobs": self.threads, "random_state": self.seed, **chosen}
@@ -66,8 +74,12 @@ class Tree(Model):
         watched = (watch[0], watch[1].y, watch[1].weight) if watch else None
         return estimator.fit(X, target.y, sample_weight=target.weight, eval_set=watched)
 
-    def predict(self, X: Design) -> np.ndarray:
-        return self.fitted.predict_proba(X) if self.n_classes else self.fitted.predict(X)
+    def function(self) -> Any:
+        from catgrid.trees.model import Ensemble
+
+        fitted = self.fitted
+        columns = sum(width if kind == "table" else 1 for _, kind, width in fitted.layout_)
+        return Ensemble(fitted.trees_, fitted.objective_, columns, self.threads)
 
     def stages(self, X: Design) -> list[tuple[int, float, np.ndarray]]:
         fitted = self.fitted

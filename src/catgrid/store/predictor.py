@@ -1,7 +1,7 @@
-"""The selected cell as users keep it: one file that reads a new table and scores it."""
+"""The model as users keep it: one file that reads a new table and scores it."""
 
+import io
 import json
-import pickle
 import zipfile
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,52 +11,112 @@ import numpy as np
 import pandas as pd
 
 from catgrid.core.errors import CatgridError
-from catgrid.core.files import atomic
-from catgrid.engine.pipeline import Pipeline
-from catgrid.tables.apply import features
+from catgrid.store import format1
+from catgrid.store.model_folder import CARD, DATA
+from catgrid.store.parts import Packer, unpack
+from catgrid.tables import apply
 
-FORMAT = 1
+FORMAT = 2
+
+
+@dataclass(frozen=True)
+class Member:
+    """One fitted pipeline, reduced to its prediction function."""
+
+    encoding: Any
+    model: Any
+    outcome: Any
+    weight: float = 1.0
+
+    @classmethod
+    def of(cls, pipeline: Any, weight: float = 1.0) -> Self:
+        return cls(_function(pipeline.encoder), _function(pipeline.model), pipeline.outcome, weight)
+
+    def predict(self, features: pd.DataFrame) -> np.ndarray:
+        return self.outcome.backward(self.model.predict(self.encoding.design(features)), None)
+
+
+def _function(fitted: Any) -> Any:
+    """A user's subclass may override anything, so it is kept whole."""
+    return fitted.function() if type(fitted).__module__.startswith("catgrid.") else fitted
 
 
 @dataclass(frozen=True)
 class Predictor:
-    pipeline: Pipeline
+    """The weighted average of its members' predictions."""
+
+    members: list[Member]
     schema: dict[str, Any]
     classes: list[str]
 
-    def predict(self, table: pd.DataFrame | Path, **reading: Any) -> pd.DataFrame:
-        """A row per row: `prediction`, and for classes `probability_<class>` for each."""
-        inputs = features(table, self.schema, **reading)
-        predicted = self.pipeline.predict(inputs)
+    @classmethod
+    def of(cls, pipeline: Any, schema: dict[str, Any], classes: list[str]) -> Self:
+        """From anything with a fitted `encoder`, `model` and `outcome`."""
+        return cls([Member.of(pipeline)], schema, list(classes))
+
+    def predict(self, table: Any, **reading: Any) -> Any:
+        """A row per row: `prediction`, and for classes `probability_<class>` for each.
+
+        `table` is a path, or a pandas or Polars frame. Polars gives Polars; the others give pandas,
+        with notes on unseen levels and skipped rows in `attrs["notes"]`.
+        """
+        features = apply.features(table, self.schema, **reading)
+        # Pandas would copy the notes for every column that is read.
+        notes, features.attrs = features.attrs, {}
+        total = sum(member.weight * member.predict(features) for member in self.members)
+        predicted = np.asarray(total) / sum(member.weight for member in self.members)
         index = table.index if isinstance(table, pd.DataFrame) else None
         columns = [f"probability_{name}" for name in self.classes] or ["prediction"]
         scored = pd.DataFrame(predicted, index, columns)
         if self.classes:
             scored.insert(0, "prediction", np.array(self.classes)[predicted.argmax(axis=1)])
-        scored.attrs = inputs.attrs  # notes on unseen levels and skipped rows
+        scored.attrs = notes
+        if type(table).__module__.startswith("polars."):
+            import polars
+
+            return polars.from_pandas(scored)
         return scored
 
-    def save(self, path: Path) -> None:
-        card = {"format": FORMAT, "schema": self.schema, "classes": self.classes}
-        with atomic(path) as scratch, zipfile.ZipFile(scratch, "w") as archive:
-            archive.writestr("card.json", json.dumps(card))
-            archive.writestr("pipeline.pickle", pickle.dumps(self.pipeline))
+    def to_bytes(self) -> bytes:
+        """A zip that is the same for the same model: it holds no dates."""
+        packer = Packer()
+        members = packer.pack(self.members)
+        card = {"format": FORMAT, "needs": sorted(packer.needs), "classes": self.classes}
+        files = {CARD: card | {"schema": self.schema}, "members.json": members}
+        contents = {name: json.dumps(value).encode() for name, value in files.items()}
+        with zipfile.ZipFile(stream := io.BytesIO(), "w") as archive:
+            for name, content in (contents | packer.files).items():
+                archive.writestr(zipfile.ZipInfo(name), content)
+        return stream.getvalue()
+
+    @classmethod
+    def from_bytes(cls, content: bytes, name: str = "The model") -> Self:
+        """A plug-in's part, and all of format 1, is a pickle: open only those that you trust."""
+        try:
+            with zipfile.ZipFile(io.BytesIO(content)) as archive:
+                card = json.loads(archive.read(CARD))
+                return cls(_members(archive, card["format"], name), card["schema"], card["classes"])
+        except ModuleNotFoundError as error:
+            raise CatgridError(
+                f"{name} needs the module {error.name}. Install it, or put it on PYTHONPATH."
+            ) from error
+        except (zipfile.BadZipFile, KeyError, json.JSONDecodeError) as error:
+            raise CatgridError(
+                f"{name} is damaged, or is no model of catgrid's. Run catgrid compare again."
+            ) from error
 
     @classmethod
     def load(cls, path: Path | str) -> Self:
-        """Open a saved predictor. It holds a pickle, so open only those that you trust."""
-        try:
-            with zipfile.ZipFile(path) as archive:
-                card = json.loads(archive.read("card.json"))
-                if card["format"] > FORMAT:
-                    raise CatgridError(
-                        f"{path} has model format {card['format']}. Upgrade catgrid to read it."
-                    )
-                pipeline = pickle.loads(archive.read("pipeline.pickle"))
-        except ModuleNotFoundError as error:
-            raise CatgridError(
-                f"The model needs the module {error.name}. Install it, or put it on PYTHONPATH."
-            ) from error
-        except zipfile.BadZipFile as error:
-            raise CatgridError(f"{path} is damaged. Run catgrid compare again.") from error
-        return cls(pipeline, card["schema"], card["classes"])
+        """Open the --out folder of `catgrid compare`, its model folder, or the zip in that."""
+        for place in (Path(path, "model", DATA), Path(path, DATA), Path(path)):
+            if place.is_file():
+                return cls.from_bytes(place.read_bytes(), str(place))
+        raise CatgridError(f"{path} has no model. Name the --out folder of catgrid compare.")
+
+
+def _members(archive: zipfile.ZipFile, version: int, name: str) -> list[Member]:
+    if version > FORMAT:
+        raise CatgridError(f"{name} has model format {version}. Upgrade catgrid to read it.")
+    if version == 1:
+        return [format1.member(archive.read("pipeline.pickle"))]
+    return unpack(json.loads(archive.read("members.json")), archive.read)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any, Self
+from typing import Any, Self, get_type_hints
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
@@ -11,6 +11,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d
 
 from catgrid.core.errors import CatgridError
+from catgrid.trees import parameters as kinds
 from catgrid.trees.ensemble import Rows, fit_trees
 from catgrid.trees.inputs import MOST_SCORES, as_design, check_settings, weighted_rows
 from catgrid.trees.objective import Objective
@@ -27,19 +28,19 @@ class TreeEstimator(BaseEstimator):
 
     def __init__(
         self,
-        shape: str = "oblivious",
-        ensemble: str = "boosted",
+        shape: kinds.Shape = "oblivious",
+        ensemble: kinds.Ensembling = "boosted",
         *,
-        n_trees: int = 100,
-        depth: int | str | None = "auto",
-        learning_rate: float = 0.1,
-        max_bins: int = 255,
-        min_leaf: float = 1,
-        l2: float | str = "auto",
-        subsample: float = 1.0,
-        colsample: float | str = "auto",
-        patience: int | None = None,
-        n_jobs: int | None = None,
+        n_trees: kinds.Rounds = 100,
+        depth: kinds.Depth | kinds.Auto | None = "auto",
+        learning_rate: kinds.Rate = 0.1,
+        max_bins: kinds.Bins = 255,
+        min_leaf: kinds.Leaf = 1,
+        l2: kinds.Penalty | kinds.Auto = "auto",
+        subsample: kinds.Sample = 1.0,
+        colsample: kinds.Sample | kinds.Auto = "auto",
+        patience: kinds.Rounds | None = None,
+        n_jobs: kinds.Jobs | None = None,
         random_state: Any = 0,
     ) -> None:
         self.shape = shape
@@ -66,7 +67,7 @@ class TreeEstimator(BaseEstimator):
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None, eval_set: Any = None) -> Self:
         """`eval_set` is (X, y) or (X, y, weight). With `patience`, boosting stops early on it."""
-        settings = check_settings(self.get_params())
+        settings = check_settings({name: getattr(self, name) for name in KINDS}, KINDS)
         if eval_set is not None and not (
             isinstance(eval_set, tuple | list) and len(eval_set) in (2, 3)
         ):
@@ -130,6 +131,10 @@ class TreeEstimator(BaseEstimator):
 
     def _describe(self, prediction: Any) -> str:
         raise NotImplementedError
+
+
+KINDS = get_type_hints(TreeEstimator.__init__, include_extras=True)
+del KINDS["return"]
 
 
 class TreeRegressor(RegressorMixin, TreeEstimator):

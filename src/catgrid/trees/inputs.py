@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
@@ -10,60 +9,30 @@ from scipy.sparse import issparse
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import _check_sample_weight, validate_data
 
-from catgrid.core.errors import CatgridError, Unsupported, nearest
+from catgrid.core.errors import CatgridError, Unsupported
+from catgrid.core.settings import check
 from catgrid.design import Design
 from catgrid.trees.ensemble import Rows
+from catgrid.trees.parameters import checked_depth
 from catgrid.trees.team import thread_count
-from catgrid.trees.workspace import SHAPES, Settings
+from catgrid.trees.workspace import Settings
 
 MOST_ROWS = 20_000_000  # an average row then still has 50 fixed-point units
 MOST_SCORES = 250_000_000  # rows x classes, at 24 bytes each
 MOST_LEVELS = 1 << 24  # codes are compared as float32
 MOST_SPARSE_CELLS = 1 << 28
-DEEPEST_OBLIVIOUS = 16
 DEFAULTS: dict[str, dict[str, Any]] = {
     "single": {"depth": None, "l2": 0.0, "colsample": 1.0},
     "forest": {"depth": None, "l2": 0.0, "colsample": 1 / 3},
     "boosted": {"depth": 6, "l2": 1.0, "colsample": 1.0},
 }
-RANGES: dict[str, tuple[type, float, float]] = {
-    "n_trees": (Integral, 1, 1_000_000),
-    "depth": (Integral, 1, 1_000_000),
-    "learning_rate": (Real, 1e-9, 2),
-    "max_bins": (Integral, 2, 255),
-    "min_leaf": (Real, 1, 1e12),
-    "l2": (Real, 0, 1e12),
-    "subsample": (Real, 1e-9, 1),
-    "colsample": (Real, 1e-9, 1),
-    "patience": (Integral, 1, 1_000_000),
-    "n_jobs": (Integral, -1024, 1024),
-}
 
 
-def check_settings(parameters: dict[str, Any]) -> Settings:
-    given = dict(parameters)
-    for name, known in (("shape", SHAPES), ("ensemble", tuple(DEFAULTS))):
-        if given[name] not in known:
-            raise CatgridError(
-                f"Unknown {name} {given[name]!r}. {nearest(str(given[name]), known)}"
-            )
-    for name, default in DEFAULTS[given["ensemble"]].items():
-        if given[name] == "auto":
-            given[name] = default
-    for name, (kind, low, high) in RANGES.items():
-        value = given[name]
-        if value is None and name in ("depth", "patience", "n_jobs"):
-            continue
-        if not isinstance(value, kind) or not low <= given[name] <= high:
-            number = "a whole number" if kind is Integral else "a number"
-            raise CatgridError(f"{name} is {value!r}. Give {number} from {low:,} to {high:,}.")
-    deepest = DEEPEST_OBLIVIOUS if given["shape"] == "oblivious" else int(RANGES["depth"][2])
-    given["depth"] = int(given["depth"] or deepest)
-    if given["depth"] > deepest:
-        raise CatgridError(
-            f"depth is {given['depth']}, but an oblivious tree stores 2**depth leaves. "
-            f"Give at most {deepest}."
-        )
+def check_settings(given: dict[str, Any], kinds: dict[str, Any]) -> Settings:
+    for name, kind in kinds.items():
+        check(name, given[name], kind)
+    given = given | {k: v for k, v in DEFAULTS[given["ensemble"]].items() if given[k] == "auto"}
+    given["depth"] = checked_depth(given["shape"], given["depth"])
     given["n_trees"] = 1 if given["ensemble"] == "single" else int(given["n_trees"])
     if given["ensemble"] != "boosted":
         given["patience"] = None

@@ -11,6 +11,7 @@ import numpy as np
 from catgrid.core.errors import CatgridError
 from catgrid.design import Design
 from catgrid.trees.binning import read_only
+from catgrid.trees.objective import Objective
 from catgrid.trees.prediction import TILE, sum_trees
 from catgrid.trees.simd import SMALL_TABLE
 from catgrid.trees.team import share
@@ -101,3 +102,21 @@ class Trees:
 
         share(sum_chunk, range(0, rows, step), threads)
         return out
+
+
+@dataclass(frozen=True)
+class Ensemble:
+    """One tree or many, and what their sum stands for."""
+
+    trees: Trees
+    objective: Objective
+    columns: int
+    threads: int = 1
+
+    def predict(self, X: Design) -> np.ndarray:
+        if (found := count_columns(X)) != self.columns:  # the kernels check nothing
+            raise CatgridError(f"The trees were fitted on {self.columns} columns, not {found}.")
+        count = len(self.trees)
+        return self.objective.predictions(
+            self.trees.sums(X, np.array([count]), self.threads)[0], count
+        )

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import reduce
 
 import numpy as np
 
@@ -58,7 +59,7 @@ class Objective:
         if self.loss == SOFTMAX:
             raw -= raw.max(axis=0)
             np.exp(raw, out=raw)
-        raw /= raw.sum(axis=0)
+        raw /= reduce(np.add, raw)  # `sum` would add a lone row's classes in another order
         return np.ascontiguousarray(raw.T)
 
     def error(self, predicted: np.ndarray, y: np.ndarray, weight: np.ndarray) -> float:

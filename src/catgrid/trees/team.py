@@ -64,7 +64,8 @@ def spare_threads() -> ThreadPoolExecutor:
     return ThreadPoolExecutor(os.cpu_count(), "catgrid")
 
 
-os.register_at_fork(after_in_child=spare_threads.cache_clear)
+if hasattr(os, "register_at_fork"):  # Windows has no fork
+    os.register_at_fork(after_in_child=spare_threads.cache_clear)
 
 
 def share(task: Callable[[int], None], items: range, threads: int) -> None:

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, get_args
 
 import numpy as np
 
 from catgrid.trees.binning import BINS, MANY_HOT, ONE_HOT, Binned, padded
+from catgrid.trees.parameters import Shape
 
-SHAPES = ("cart", "levelwise", "oblivious", "frugal")
+SHAPES = get_args(Shape)
 CART, LEVELWISE, OBLIVIOUS, FRUGAL = range(4)
 MEAN, SQUARED, LOGISTIC, SOFTMAX = range(4)  # MEAN fits the target itself; the rest are boosted
 MISSING_LEFT, MISSING_RIGHT, MISSING_UNSEEN = range(3)
