@@ -7,6 +7,25 @@ defaults:
   - /model@model.oblivious_deep: oblivious
   - /model@model.frugal_deep: frugal
   - _self_
+sources: # those of the study, less the shapes, since this report draws no map
+  - legacy_sale_price
+  - legacy_home_value
+  - legacy_sale_count
+  - legacy_days_on_market
+  - legacy_listings
+  - legacy_price_reduction
+  - legacy_foreclosures
+  - legacy_crosswalk
+  - bea_gdp
+  - bea_income
+  - census_population
+  - census_saipe
+  - usda_unemployment
+  - fred_prime
+  - fred_mortgage
+  - fred_cpi
+  - census_centroids
+  - census_adjacency
 encodings: [target_stat]
 models:
   - cart

@@ -15,7 +15,7 @@ from catgrid import downloads
 from catgrid.core.errors import CatgridError
 from catgrid.core.files import read_json, write_json
 from catgrid.counties.sources import shortfalls
-from catgrid.counties.sources.tidy import read_file, tidy
+from catgrid.counties.sources.tidy import ADDRESS, read_file, tidy
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -66,7 +66,7 @@ def download(
         downloads.File(file["name"], made_in=folder)
         if source.get("synthetic")
         else downloads.File(
-            *(file.get(key) for key in ("name", "url", "copy", "sha256")),
+            **{key: file.get(key) for key in ADDRESS},
             check=partial(read_file, source, file),
         )
         for source in sources.values()

@@ -60,6 +60,8 @@ def fetch(
     for file in files:
         if Path(file.name).name != file.name or file.name.startswith("."):
             raise CatgridError(f"{file.name!r} must be a plain file name.")
+        if any(other.name == file.name and other.url != file.url for other in files):
+            raise CatgridError(f"Two addresses are given for {file.name}. Rename one file.")
     fetcher = _Fetcher(folder, check_hashes)
     work = {file.name: (file, _origins(file, mirror, prefer)) for file in files}
     with ThreadPool(len(work) or 1) as pool:
@@ -116,6 +118,7 @@ class _Fetcher:
     def __init__(self, folder: Path, check_hashes: bool) -> None:
         self.folder, self.check_hashes = folder, check_hashes
         self.hosts: dict[str, Host] = {}
+        self.told: set[str] = set()
         self.lock = Lock()  # reading a file takes many times its size in memory
 
     def first(self, file: File, origins: list[_Origin]) -> Receipt:
@@ -125,8 +128,11 @@ class _Fetcher:
             try:
                 receipt = self._kept(origin, pinned) or self._bring(file, origin, pinned)
             except CatgridError as error:
-                failed[origin.kind] = str(error).rstrip(".")
-                self._say(f"{file.name}: not from the {origin.kind}: {failed[origin.kind]}.")
+                reason = failed[origin.kind] = str(error).rstrip(".")
+                # A host that is down fails all of its files alike.
+                if (kind := reason.replace(file.name, "")) not in self.told:
+                    self.told.add(kind)
+                    self._say(f"{file.name}: not from the {origin.kind}: {reason}.")
             else:
                 mirrored = str(origin.address) if isinstance(origin.address, Path) else None
                 found = {"origin": origin.kind, "path": origin.path, "mirrored": mirrored}
@@ -182,7 +188,7 @@ class _Fetcher:
     def _transfer(self, origin: _Origin, scratch: Path) -> None:
         if isinstance(origin.address, Path):
             if not (origin.address.is_file() and os.access(origin.address, os.R_OK)):
-                raise CatgridError(f"the mirror has no readable file {origin.address.name}")
+                raise CatgridError(f"it has no file {origin.address.name} to read")
             stat = origin.address.stat()
             shutil.copyfile(origin.address, scratch)
             os.utime(scratch, ns=(stat.st_atime_ns, stat.st_mtime_ns))  # one time describes both

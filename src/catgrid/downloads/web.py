@@ -2,11 +2,12 @@
 
 from pathlib import Path
 from threading import Semaphore
-from typing import Any
+from typing import Any, Self
 from urllib.parse import urljoin, urlsplit
 
 import requests
 from requests.adapters import HTTPAdapter
+from urllib3.exceptions import MaxRetryError
 from urllib3.util import Retry
 
 from catgrid.core.errors import CatgridError
@@ -15,7 +16,7 @@ AT_ONCE = 2
 TIMEOUT_S = (10, 30)  # to connect, and between two chunks
 AILING_TIMEOUT_S = 5
 BACKOFF_S = 1
-LONGEST_WAIT_S = 120
+LONGEST_WAIT_S = 120  # for one file, in all
 MAX_BYTES = 500_000_000
 TRANSIENT = (408, 425, 429, 500, 502, 503, 504)
 
@@ -25,14 +26,16 @@ def host_of(url: str) -> str:
 
 
 class _Retry(Retry):
-    def sleep_for_retry(self, response: Any) -> bool:
-        """Give up on a long wait, since asking sooner would defy the server."""
-        wait = self.get_retry_after(response) or 0
-        if wait > LONGEST_WAIT_S:
-            raise CatgridError(f"{response.status} {response.reason}, for another {wait:.0f} s")
-        if wait:
-            print(f"A server answered {response.status}; waiting {wait:.0f} s.", flush=True)
-        return super().sleep_for_retry(response)
+    def increment(self, method: Any = None, url: Any = None, *args: Any, **given: Any) -> Self:
+        """Give up rather than wait long, since asking sooner would defy the server."""
+        retry, response = super().increment(method, url, *args, **given), given.get("response")
+        if response is not None and (wait := self.get_retry_after(response)):
+            if wait * len(retry.history) > LONGEST_WAIT_S:
+                raise MaxRetryError(None, url)  # type: ignore[arg-type]
+            print(
+                f"{url.rpartition('/')[2]}: waiting {wait:.0f} s, as the server asks.", flush=True
+            )
+        return retry
 
 
 class Host:

@@ -1,5 +1,5 @@
 import pytest
-from sources.mirrors import CURRENT, DEMO, STUDY, built, tidied
+from counties.sources.mirrors import CURRENT, DEMO, STUDY, built, tidied
 
 from catgrid.counties.sources.demo import generate
 

@@ -1,6 +1,6 @@
 import pandas as pd
 import pytest
-from sources.mirrors import month, read
+from counties.sources.mirrors import month, read
 
 from catgrid.core.errors import CatgridError
 from catgrid.counties.panel.build import REASONS
@@ -51,12 +51,9 @@ def test_counties_with_one_name_stay_apart(demo, edited):
     assert panel["county"].nunique() == panel["fips"].nunique() == 144
 
 
-@pytest.mark.parametrize(
-    ("missing", "cause"), [("demo_sale_price", "sale prices"), ("demo_states", "census_states")]
-)
-def test_an_essential_source_is_asked_for(demo, edited, missing, cause):
-    with pytest.raises(CatgridError, match=cause):
-        edited(demo, **{missing: None})
+def test_sale_prices_are_asked_for(demo, edited):
+    with pytest.raises(CatgridError, match="sale prices"):
+        edited(demo, demo_sale_price=None)
 
 
 def test_two_sources_of_one_column_are_refused(demo, edited):
@@ -64,7 +61,7 @@ def test_two_sources_of_one_column_are_refused(demo, edited):
         edited(demo, zillow_home_value=pd.read_parquet(demo[1]["demo_home_value"]))
 
 
-def test_legacy_prices_need_the_crosswalk(demo, edited):
+def test_prices_with_neither_codes_nor_states_need_the_crosswalk(demo, edited):
     prices = pd.read_parquet(demo[1]["demo_sale_price"]).drop(columns="fips")
     with pytest.raises(CatgridError, match="legacy_crosswalk"):
         edited(demo, demo_sale_price=prices, demo_home_value=None)

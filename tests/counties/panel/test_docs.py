@@ -3,7 +3,7 @@
 import re
 
 import pandas as pd
-from sources.mirrors import CONFIGS, DEMO, ROOT
+from counties.sources.mirrors import CONFIGS, DEMO, ROOT
 
 from catgrid.counties.panel import features
 from catgrid.counties.panel.build import KEYS
@@ -36,7 +36,7 @@ def test_every_column_is_listed_with_its_source(real_tables):
     for name, path in real_tables.items():
         columns = set(pd.read_parquet(path))
         if "time" in columns:
-            assert names(listed[name][0]) == columns - KEYS - {"zip", "state"}
+            assert names(listed[name][0]) == columns - KEYS - {"zip"}
 
 
 def test_every_feature_is_listed_in_its_group(demo):

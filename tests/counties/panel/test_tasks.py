@@ -1,7 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from sources.mirrors import CONFIGS, month, read
+from counties.sources.mirrors import CONFIGS, month, read
 
 from catgrid.core.dataset import Dataset
 from catgrid.core.errors import CatgridError
@@ -123,8 +123,17 @@ def test_prices_and_states_alone_make_a_dataset(demo, edited, tmp_path):
     }
     data.save(tmp_path / "data.parquet")
     assert Dataset.load(tmp_path / "data.parquet").fingerprint() == data.fingerprint()
-    with pytest.raises(CatgridError, match="needs a home value index"):
-        level(*bare, base=True)
+    plain = level(*bare, base=True)
+    assert "base" not in plain.rows and "no home value index" in plain.about.notes[0]
+
+
+def test_a_source_feeds_the_features_that_it_lists_and_no_others(study, edited):
+    feeding = {name: CONFIGS[name]["feeds"] for name in study[1] if "feeds" in CONFIGS[name]}
+    listed = {(g, n) for feeds in feeding.values() for g, names in feeds.items() for n in names}
+    before, after = forecast(*study), forecast(*edited(study, **dict.fromkeys(feeding)))
+    lost = set(before.features) - set(after.features)
+    assert {(before.about.sources[name], name) for name in lost} == listed
+    assert after.features.equals(before.features[after.features.columns])
 
 
 def test_a_base_needs_an_index_in_every_month(demo, edited):

@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from sources.mirrors import month, read
+from counties.sources.mirrors import month, read
 
 from catgrid.counties.sources import demo
 from catgrid.tables import synthetic

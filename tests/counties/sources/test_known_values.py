@@ -2,10 +2,12 @@
 
 import pandas as pd
 import pytest
-from sources.mirrors import CONFIGS, month, read, tidied
+from counties.sources.mirrors import CONFIGS, month, read, tidied
 
 from catgrid.core.errors import CatgridError
+from catgrid.counties.panel.places import states
 from catgrid.counties.sources.bea import COMBINED
+from catgrid.counties.sources.sheet import contents, read_sheet
 
 COUNTIES = ["01001", "06037", "17031"]
 
@@ -89,7 +91,12 @@ def test_zillow_saved_by_excel_keeps_its_months_and_codes(real_data):
 )
 def test_todays_other_zillow_series_are_read(real_data, source, name, first):
     table = read(source, real_data / f"layouts/Metro_{name}_uc_sfrcondo_sm_month.csv")
-    assert table.iloc[0].tolist() == [102001, "United States", month(2018, 3), first]
+    assert table.drop(columns="state").iloc[0].tolist() == [
+        102001,
+        "United States",
+        month(2018, 3),
+        first,
+    ]
 
 
 def test_the_crosswalk_has_padded_current_codes_and_its_accents(source):
@@ -99,10 +106,19 @@ def test_the_crosswalk_has_padded_current_codes_and_its_accents(source):
     assert not table["metro"].dropna().str.contains("NULL|Ã|\ufffd").any()
 
 
+def test_the_shipped_states_are_the_census_bureaus(real_data):
+    path = real_data / "mirror/state-geocodes-v2011.xls"
+    sheet = read_sheet(contents(path), ["region", "division", "statefips", "name"])
+    keys = list(zip(*(sheet.codes(k) for k in ("region", "division", "statefips")), strict=True))
+    names = dict(
+        zip(keys, sheet.text("name").str.replace(" (Region|Division)", "", regex=True), strict=True)
+    )
+    theirs = {(f"{s:02}", names[r, d, s], names[r, d, 0], names[r, 0, 0]) for r, d, s in keys if s}
+    assert set(states({}).drop(columns="postal").itertuples(index=False)) == theirs
+    assert len(theirs) == 51
+
+
 def test_geography_is_complete(source):
-    states = source("census_states").set_index("state_fips")
-    assert states.nunique().tolist() == [51, 9, 4]
-    assert states.loc["48"].tolist() == ["Texas", "West South Central", "South"]
     assert source("census_centroids").iloc[0].tolist() == ["01001", 32.500194, -86.487813]
     borders = source("census_adjacency").groupby("fips")["neighbour"].agg(set)
     assert borders["06037"] == {"06029", "06059", "06071", "06111"}

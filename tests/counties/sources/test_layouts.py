@@ -6,8 +6,8 @@ from pkgutil import resolve_name
 import numpy as np
 import pandas as pd
 import pytest
-from sources import mirrors
-from sources.mirrors import CONFIGS, month
+from counties.sources import mirrors
+from counties.sources.mirrors import CONFIGS, month
 
 from catgrid.core.errors import CatgridError
 from catgrid.counties.sources.months import month_numbers

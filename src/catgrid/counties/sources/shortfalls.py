@@ -6,7 +6,7 @@ from catgrid.core.errors import CatgridError
 from catgrid.downloads import Receipt
 
 Config = dict[str, Any]
-NAMED = 3  # files of one source
+NAMED = 3  # files or reasons of one source
 
 
 def require(sources: dict[str, Config], receipts: dict[str, Any]) -> None:
@@ -59,4 +59,5 @@ def warnings(
 
 def _reasons(receipts: list[Receipt]) -> str:
     reasons = (f"{kind}: {why}" for r in receipts for kind, why in r["failed"].items())
-    return "; ".join(list(dict.fromkeys(reasons))[:NAMED])
+    distinct = list(dict.fromkeys(reasons))
+    return "; ".join(distinct[:NAMED]) + "; …" * (len(distinct) > NAMED)
