@@ -158,7 +158,7 @@ def full_task(name="level", synthetic=False):
     made.data.extras.update(shapes(), migration=pd.DataFrame(facts), coverage=coverage)
     rises = {"county": 0.2, "state": 0.05, "gdp": 0.0001, "Zillow": 0.3, "BEA": 0.0001}
     made.importance = pd.DataFrame(
-        {"kind": "column" if name.islower() else "source", "name": name, "increase": v, "sd": 0.002}
+        {"kind": "column" if name.islower() else "source", "name": name, "increase": v, "sd": 2e-4}
         for name, v in rises.items()
     )
     made.future = made.data.rows[made.data.rows["y"].isna()].assign(
@@ -167,14 +167,14 @@ def full_task(name="level", synthetic=False):
     return made
 
 
-def trees(noises, name="level"):
+def trees(noises, name="level", count=600):
     """From each ensemble's noise for CART and for the oblivious tree."""
     grid = {
         ("one_hot", f"{shape}_{ensemble}"): (noise, seconds)
         for ensemble, pair in noises.items()
         for shape, noise, seconds in zip(("cart", "oblivious"), pair, (2.0, 1.0), strict=True)
     }
-    made = task(name, counties(), grid)
+    made = task(name, counties(count), grid)
     for k, run in enumerate(made.records):
         shape, ensemble = run.model.split("_")
         pace = 0.02 if shape == "cart" else 0.01

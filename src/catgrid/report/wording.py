@@ -8,6 +8,8 @@ from catgrid.report.stats.intervals import Estimate
 
 Format = Callable[[float], str]
 ABSENT = "–"
+# Two errors are called equal only where the interval rules out a relative difference this large.
+MARGIN = 0.02
 
 
 def number(value: float, digits: int = 3) -> str:
@@ -98,8 +100,13 @@ def _direction(change: float) -> str:
 def listed(items: Iterable[str], most: int = 5) -> str:
     names = list(items)
     if len(names) > most:
-        names[most - 1 :] = [f"{len(names) - most + 1} more"]
+        names[most - 1 :] = [f"{len(names) - most + 1:,} more"]
     return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
+
+
+def uncapitalised(label: str) -> str:
+    """A label for the middle of a sentence. Abbreviations keep their capitals."""
+    return label if label[:2].isupper() else label[:1].lower() + label[1:]
 
 
 def counted(count: int, noun: str) -> str:

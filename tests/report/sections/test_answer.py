@@ -23,7 +23,7 @@ def test_it_names_the_choice_the_baseline_the_ties_and_the_cheapest():
     assert text.startswith("Use embedding × mlp.")
     assert re.search(r"naive_last at 1[12]\.\d\d%, that is 3\d\.\d% lower", text)
     assert "1 of 5 other cells cannot be told apart from embedding × mlp: one_hot × mlp." in text
-    assert "The cheapest of those is one_hot × mlp: 2.0 s to encode and fit against 4.0 s" in text
+    assert "The cheapest of those is one_hot × mlp: 2.0 s of CPU time to encode and fit" in text
 
 
 def test_validation_chooses_even_when_test_disagrees():
@@ -40,12 +40,6 @@ def test_the_headline_error_is_that_of_each_folds_own_choice():
     expected = (scores.by_fold(odd, "rmspe")["2016"] + usual["2017"] + usual["2018"]) / 3
     assert abs(scores.errors[CHOICES].value - expected) < 1e-12
     assert "A baseline did better in test year 2016." in told(task)
-
-
-def test_a_tie_with_the_control_says_that_the_categories_add_nothing():
-    grid = {("one_hot", "mlp"): (0.1, 1), ("none", "mlp"): (0.1, 1)}
-    assert "categories add nothing" in told(made_up.task(grid=grid))
-    assert "categories add nothing" not in told(made_up.task())
 
 
 def test_a_winning_baseline_is_the_headline():

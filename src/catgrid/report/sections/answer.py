@@ -1,13 +1,16 @@
 """What to use on one task, how sure that is, and what it costs."""
 
+import shlex
 from math import isnan
 
 from catgrid.engine.record import BLEND, Cell
 from catgrid.report import wording
 from catgrid.report.document import Answer, Fact
 from catgrid.report.scores import CHOICES, CONTROL, Scores
+from catgrid.report.sections.costs import clock
+from catgrid.report.sections.later import drifts
 from catgrid.report.stats.intervals import Estimate
-from catgrid.report.wording import counted, listed, seconds, versus
+from catgrid.report.wording import MARGIN, counted, listed, percent, seconds, versus
 
 
 def answer(scores: Scores, topic: str = "") -> Answer:
@@ -24,12 +27,62 @@ def answer(scores: Scores, topic: str = "") -> Answer:
         )
         return found
     _rivals(scores, scores.selected, found)
+    _categories(scores, found)
     if BLEND in scores.gaps:
         found.sentences.append(
             f"A blend of cells scores {scores.metric.write(scores.errors[BLEND].value)}, "
             f"{versus(scores.gaps[BLEND], scores.name(scores.selected))}."
         )
+    _later(scores, scores.name(selected), found)
     return found
+
+
+def _later(scores: Scores, name: str, found: Answer) -> None:
+    """Give the error on later dates, and put it first where the random folds flatter the cell."""
+    metric, measured = scores.metric, drifts(scores)
+    sentences = []
+    for drift in measured:
+        ahead, random = (metric.write(error.value) for error in drift.errors)
+        r2 = " R² is {} against {}.".format(*map(wording.fixed, drift.r2)) if drift.r2 else ""
+        sentences.append(
+            f"On later dates, by “{drift.column}”: trained on the earlier rows, {name} scores "
+            f"{ahead} on {counted(drift.rows, 'latest row')}, and the random folds {random} on "
+            f"the same rows. That is {versus(drift.change)}.{r2}"
+        )
+    if not measured or measured[0].change.sign <= 0:
+        found.sentences += sentences
+        return
+    column = measured[0].column
+    ahead, random = (metric.write(error.value) for error in measured[0].errors)
+    found.sentences[:0] = [*sentences, f"For dates within the table’s own: {found.headline}"]
+    found.headline = (
+        f"On later dates the {metric.name} is {ahead}, not the {random} of random folds. "
+        f"Run again with --time {shlex.quote(column)} to choose a model for later dates."
+    )
+    found.facts.insert(0, Fact(f"{metric.name} on later dates", ahead, f"random folds: {random}"))
+
+
+def _categories(scores: Scores, found: Answer) -> None:
+    """Where a cell without categories keeps up, say whether that shows that they add nothing."""
+    fair = [cell for cell in scores.ranked if cell in scores.cells and scores.is_fair(cell)]
+    models = {cell.model for cell in fair}
+    controls = [c for c in scores.ranked if c.encoding == CONTROL and c.model in models]
+    rivals = [cell for cell in fair if Cell(CONTROL, cell.model) in controls]
+    behind = all(cell in scores.gaps and scores.gaps[cell].sign > 0 for cell in controls)
+    if behind or not scores.task.data.categorical:
+        return
+    # A joint interval allows for the best rival having been picked on test.
+    change = scores.compare([(cell, controls[0]) for cell in rivals])[0]
+    if change.sign < 0:
+        verdict = "The categories help"
+    elif change.low > -MARGIN:
+        verdict = f"The categories add nothing measurable, and under {percent(MARGIN, 0)} at best"
+    else:
+        verdict = "There is too little data to tell whether the categories help"
+    found.sentences.append(
+        f"{verdict}: the best cell with them, {scores.name(rivals[0])}, has an error "
+        f"{versus(change, f'the best without, {scores.name(controls[0])}')}."
+    )
 
 
 def _error(scores: Scores, found: Answer) -> None:
@@ -75,7 +128,7 @@ def _baseline(scores: Scores, baseline: Cell, name: str, found: Answer) -> None:
         noun = scores.fold_noun + "s" * (len(lost) > 1)
         sentence += f" A baseline did better in {noun} {listed(lost, len(lost))}."
     found.sentences.append(sentence)
-    relative = wording.signed(wording.percent)(change.value)
+    relative = wording.signed(percent)(change.value)
     found.facts.append(Fact("Against the baseline", relative, f"{baseline.model}: {score}"))
 
 
@@ -84,7 +137,7 @@ def _rivals(scores: Scores, selected: Cell, found: Answer) -> None:
     size = scores.mean(selected, "size_bytes")
     if not isnan(time):
         stored = "" if isnan(size) else f"{wording.size(size)} model"
-        found.facts.append(Fact("Time to fit", seconds(time), stored))
+        found.facts.append(Fact(f"{clock(scores)} to fit", seconds(time), stored))
     others = [cell for cell in scores.gaps if cell in scores.cells]
     if not others:
         return
@@ -96,15 +149,13 @@ def _rivals(scores: Scores, selected: Cell, found: Answer) -> None:
         found.sentences.append(
             f"On test, {listed(map(scores.name, better), 3)} did better than {name}, "
             f"by {'up to ' * (len(better) > 1)}"
-            f"{wording.percent(-scores.gaps[better[0]].value)}; validation did not foresee it."
+            f"{percent(-scores.gaps[better[0]].value)}; validation did not foresee it."
         )
     if scores.ties:
         found.sentences.append(
             f"{len(scores.ties)} of {counted(len(others), 'other cell')} cannot be told apart from "
             f"{name}: {listed(map(scores.name, scores.ties), 4)}."
         )
-        if scores.task.data.categorical and any(c.encoding == CONTROL for c in scores.ties):
-            found.sentences[-1] += " So the categories add nothing measurable."
     elif not better:
         found.sentences.append(f"Every other cell is measurably worse than {name}.")
     if scores.ties and not isnan(time):
@@ -114,12 +165,13 @@ def _rivals(scores: Scores, selected: Cell, found: Answer) -> None:
 def _cheapest(scores: Scores, selected: Cell, found: Answer) -> None:
     cheapest = min([selected, *scores.ties], key=scores.fit_time)
     name, time = scores.name(cheapest), seconds(scores.fit_time(cheapest))
+    spent = f"{time} of {wording.uncapitalised(clock(scores))}"
     if cheapest == selected:
-        found.sentences.append(f"None of them is quicker to encode and fit than its {time}.")
+        found.sentences.append(f"None of them is quicker to encode and fit than its {spent}.")
         return
     found.sentences.append(
-        f"The cheapest of those is {name}: {time} to encode and fit against "
+        f"The cheapest of those is {name}: {spent} to encode and fit against "
         f"{seconds(scores.fit_time(selected))}, for an error {versus(scores.gaps[cheapest])}."
     )
     score = scores.metric.write(scores.errors[cheapest].value)
-    found.facts.append(Fact("Cheapest tie", name, f"{score} in {time}"))
+    found.facts.append(Fact("Cheapest tie", name, f"{score} in {spent}"))

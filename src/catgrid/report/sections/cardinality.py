@@ -9,14 +9,15 @@ from catgrid.engine.record import Cell
 from catgrid.report import wording
 from catgrid.report.document import Answer, Axis, Block, Chapter, Chart, Section, Series, Table
 from catgrid.report.scores import CONTROL, Scores
-from catgrid.report.sections.costs import error_axis
+from catgrid.report.sections.costs import clock, error_axis
 from catgrid.report.stats.intervals import Estimate
-from catgrid.report.wording import Format, listed, percent, signed
+from catgrid.report.wording import MARGIN, Format, listed, percent, signed
 
 ONE_HOT = "one_hot"
 Value = Callable[[Scores, Cell], float]
+TIME = "Time to encode and fit"
 COSTS: dict[str, tuple[Value, Format]] = {
-    "Time to encode and fit": (Scores.fit_time, wording.seconds),
+    TIME: (Scores.fit_time, wording.seconds),
     "Peak memory": (lambda scores, cell: scores.mean(cell, "peak_mb"), wording.megabytes),
     "Table parameters": (lambda scores, cell: scores.mean(cell, "parameters"), wording.whole),
 }
@@ -89,7 +90,8 @@ def _outcome(duels: list[Duel]) -> tuple[str, str]:
     """What becomes of one-hot, and at which size."""
     turn = turning_point(duels)
     if turn is None:
-        return "still holds its own", f"{duels[-1].levels:,} levels"
+        level = duels[-1].error.high < MARGIN
+        return "still holds its own" if level else "may be behind", f"{duels[-1].levels:,} levels"
     return (
         ("is behind", "every size")
         if turn is duels[0]
@@ -117,6 +119,10 @@ def _sentence(steps: list[Step], model: str, duels: list[Duel]) -> str:
 def _title(family: str, steps: list[Step]) -> str:
     unmarked = steps[0].scores.synthetic and "synthetic" not in family.lower()
     return family + " (synthetic)" * unmarked
+
+
+def _label(steps: list[Step], title: str) -> str:
+    return f"{clock(steps[0].scores)} to encode and fit" if title == TIME else title
 
 
 def _error(scores: Scores, cell: Cell) -> float:
@@ -154,12 +160,13 @@ def _chart(
             values += y
     if not values:
         return None
-    axis = Axis(title, write, log=max(values) > 4 * min(values))
+    label = _label(steps, title)
+    axis = Axis(label, write, log=max(values) > 4 * min(values))
     axis = axis if title in COSTS else error_axis(steps[0].scores, values)
     ran = {cell.encoding for _, scores in steps for cell in scores.cells if cell.model == model}
     zero = sorted(ran - {one.name for one in series})
     note = f"Zero for {listed(zero)}." if zero else ""
-    heading = f"{title}: {model}, {steps[0].scores.task.config.get('series', 'all')}"
+    heading = f"{label}: {model}, {steps[0].scores.task.config.get('series', 'all')}"
     x_axis = Axis("Levels", log=True)
     return Chart(f"{model} {title}", heading, x_axis, axis, series, note=note)
 
@@ -175,6 +182,7 @@ def _duel_table(steps: list[Step], model: str) -> list[Block]:
 
 
 def _table(steps: list[Step], model: str, measures: dict[str, tuple[Value, Format]]) -> Table:
+    measures = {_label(steps, title): measure for title, measure in measures.items()}
     rows: list[dict[str, Any]] = [
         {"Task": scores.label, "Levels": levels, "Encoding": cell.encoding}
         | {title: value(scores, cell) for title, (value, _) in measures.items()}

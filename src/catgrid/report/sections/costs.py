@@ -15,11 +15,18 @@ from catgrid.report.wording import Format
 Cost = Callable[[Cell], float]
 
 
+def clock(scores: Scores) -> str:
+    """What the runs measured: with several threads or a GPU, it is not the processor's time."""
+    configs = (scores.records[cell][0].config for cell in scores.cells)
+    alone = all(c.get("threads", 1) == 1 and c.get("device", "cpu") == "cpu" for c in configs)
+    return "CPU time" if alone else "Elapsed time"
+
+
 def measures(scores: Scores) -> dict[str, tuple[str, Cost, Format]]:
     """Each cost's title, value and format, by the name of its files."""
     return {
-        "fit_time": ("Time to encode and fit", scores.fit_time, wording.seconds),
-        "predict_time": ("Time to predict a row", scores.row_time, wording.seconds),
+        "fit_time": (f"{clock(scores)} to encode and fit", scores.fit_time, wording.seconds),
+        "predict_time": (f"{clock(scores)} to predict a row", scores.row_time, wording.seconds),
         "size": ("Model size", partial(scores.mean, measure="size_bytes"), wording.size),
         "memory": ("Peak memory", partial(scores.mean, measure="peak_mb"), wording.megabytes),
     }
@@ -45,7 +52,7 @@ def costs(scores: Scores) -> Section:
             charts.append(_chart(scores, name, Axis(title, write, log=True), points))
     lead = (
         "The line joins the Pareto front: the cells that no other beats on both cost and error. "
-        "Times are CPU seconds, and every cell is charged the whole cost of its encoding."
+        "Every cell is charged the whole cost of its encoding."
     )
     return Section("Cost", [lead, *charts, *tables] if charts else tables)
 
@@ -70,7 +77,7 @@ def _chart(scores: Scores, name: str, x: Axis, points: dict[Cell, tuple[float, f
         key.append(series[-1])
     return Chart(
         f"pareto_{name}",
-        f"Error against {x.label.lower()}",
+        f"Error against {wording.uncapitalised(x.label)}",
         x,
         error_axis(scores, [error for _, error in points.values()]),
         series,

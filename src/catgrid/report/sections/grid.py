@@ -11,7 +11,7 @@ from catgrid.report import wording
 from catgrid.report.document import Block, HeatMap, Section, Table
 from catgrid.report.scores import CONTROL, Scores
 from catgrid.report.stats import intervals, variation
-from catgrid.report.wording import Format, percent, signed
+from catgrid.report.wording import MARGIN, Format, percent, signed
 
 SELECTED, TIED, BETTER = "★", "≈", "▲"
 MEANINGS = {
@@ -172,12 +172,15 @@ def tuning(scores: Scores) -> Section:
         for rank, ((tuned, cell), change) in enumerate(zip(pairs, changes, strict=True), 1)
     ]
     signs = [change.sign for change in changes]
+    unknown = sum(not (c.sign or max(-c.low, c.high) < MARGIN) for c in changes)
     moved = sum(row["Default rank"] != row["Tuned rank"] for row in rows)
     first, now = scores.name(pairs[0][1]), scores.name(after[0][1])
     leader = f"{first} stays first" if first == now else f"{now} takes first place from {first}"
     sentence = (
         f"Tuning measurably helped {signs.count(-1)} of {wording.counted(len(pairs), 'cell')} and "
-        f"hurt {signs.count(1)}. The ranking on test "
+        f"hurt {signs.count(1)}"
+        + f"; for {unknown} there is too little data to tell" * bool(unknown)
+        + ". The ranking on test "
         + (f"changed: {moved} cells moved, and {leader}." if moved else "did not change.")
     )
     formats: dict[str, Format] = dict.fromkeys(["Default", "Tuned"], scores.metric.write)

@@ -5,8 +5,9 @@ import pandas as pd
 from catgrid.report import wording
 from catgrid.report.document import Axis, Block, Chart, Section, Series, Table
 from catgrid.report.scores import Scores
+from catgrid.report.wording import MARGIN
 
-MOST_SHOWN = 13
+MOST_DRAWN, MOST_LISTED = 13, 50
 # Smaller rises, relative to the error itself, are of no practical use however steady they are.
 NEGLIGIBLE = 0.005
 
@@ -23,37 +24,52 @@ def importance(scores: Scores) -> Section:
         return Section("", [])
     kind = "source" if "source" in kinds else "column"
     blocks: list[Block] = [_sentence(scores, kind, kinds[kind])]
-    blocks += [_chart(scores, kind, rows.head(MOST_SHOWN)) for kind, rows in kinds.items()]
+    blocks += [_chart(scores, kind, rows) for kind, rows in kinds.items()]
     rows = [
         {"Kind": row.kind, "Name": row.name, "Increase": row.increase, "SD": row.sd}
         for part in kinds.values()
-        for row in part.itertuples()
+        for row in part.head(MOST_LISTED).itertuples()
     ]
     title = f"Rise in test {scores.metric.name} when a column or source is shuffled"
     note = "On the last fold’s test rows. SD is the spread between shuffles."
+    note = " ".join([note, *(_shown(k, rows, MOST_LISTED) for k, rows in kinds.items())])
     formats = {"Increase": scores.metric.gap, "SD": scores.metric.write}
     blocks.append(Table("importance", title, rows, formats, folded=True, note=note))
     return Section("What the model relies on", blocks)
 
 
+def _shown(kind: str, rows: pd.DataFrame, most: int) -> str:
+    every = wording.counted(len(rows), kind)
+    return f"It shows the top {most} of {every}." if len(rows) > most else f"It shows every {kind}."
+
+
 def _sentence(scores: Scores, kind: str, rows: pd.DataFrame) -> str:
     assert scores.selected
-    floor = NEGLIGIBLE * scores.errors[scores.selected].value
-    matters = (rows["increase"] > floor) & ~(rows["increase"] <= 2 * rows["sd"])
+    error = scores.errors[scores.selected].value
+    floor = NEGLIGIBLE * error
+    noise = 2 * rows["sd"].fillna(0)
+    matters = (rows["increase"] > floor) & (rows["increase"] > noise)
+    # A rise that is lost in the noise between shuffles is not thereby a small one.
+    idle = ~matters & (rows["increase"] + noise <= MARGIN * error)
+    unclear = ~matters & ~idle
     most = 12 if kind == "source" else 5
     used = [f"{row.name} ({scores.metric.gap(row.increase)})" for row in rows[matters].itertuples()]
     lead = f"The test {scores.metric.name} of {scores.name(scores.selected)}"
-    if not used:
+    if idle.all():
         return f"{lead} does not rise noticeably when any one {kind} is shuffled."
+    if not used:
+        return f"{lead} varies too much between shuffles to tell which {kind}s it relies on."
     sentence = f"{lead} rises when these are shuffled: {wording.listed(used, most)}."
-    if not matters.all():
-        sentence += (
-            f" It gains next to nothing from {wording.listed(rows['name'][~matters], most)}."
-        )
+    for words, which in (
+        ("The shuffles vary too much to tell for", unclear),
+        ("It gains next to nothing from", idle),
+    ):
+        sentence += f" {words} {wording.listed(rows['name'][which], most)}." * bool(which.any())
     return f"{sentence} A model refitted without one {kind} may make up for it with the others."
 
 
 def _chart(scores: Scores, kind: str, rows: pd.DataFrame) -> Chart:
+    note, rows = _shown(kind, rows, MOST_DRAWN), rows.head(MOST_DRAWN)
     at = range(len(rows))
     series = [Series("", rows["increase"], at, "bars")]
     x = Axis(f"Rise in {scores.metric.name}", scores.metric.tick)
@@ -62,4 +78,4 @@ def _chart(scores: Scores, kind: str, rows: pd.DataFrame) -> Chart:
         (max(value, 0), float(k), scores.metric.gap(value).removesuffix(" points"))
         for k, value in enumerate(rows["increase"])
     ]
-    return Chart(f"importance_by_{kind}", f"Importance by {kind}", x, y, series, values)
+    return Chart(f"importance_by_{kind}", f"Importance by {kind}", x, y, series, values, note=note)

@@ -24,7 +24,7 @@ from catgrid.report.scores import Scores
 from catgrid.report.sections import costs, grid
 from catgrid.report.stats import intervals
 from catgrid.report.stats.intervals import Estimate
-from catgrid.report.wording import percent, signed, versus
+from catgrid.report.wording import MARGIN, percent, signed, versus
 
 SHAPES = ["cart", "oblivious", "levelwise", "frugal"]
 RIVALS = {"cart", "oblivious"}
@@ -91,14 +91,21 @@ def _effect(gap: Estimate, shift: Estimate) -> str:
     if gap.sign < 0:
         return "reverses"
     if gap.sign == 0:
-        return "erases" if shift.sign < 0 else "may erase"
+        return "erases" if shift.sign < 0 and gap.high < MARGIN else "may erase"
     return ("does not erase", "widens", "shrinks but does not erase")[shift.sign]
 
 
+def _standing(gap: Estimate) -> str:
+    if gap.sign > 0:
+        return f"it trails CART by {percent(gap.value)}"
+    return "it has none" if gap.high < MARGIN else "there is too little data to tell"
+
+
 def _headline(
-    ensembles: dict[Setting, tuple[Estimate, Estimate]], handicapped: set[Setting]
+    ensembles: dict[Setting, tuple[Estimate, Estimate]], alone: dict[Setting, Estimate]
 ) -> str:
-    """`handicapped` holds the ensembles whose single tree is measurably behind."""
+    """`alone` holds the handicap of each ensemble's single tree."""
+    handicapped = {setting for setting, gap in alone.items() if gap.sign > 0}
     clauses = [
         f"{REMEDIES[setting.ensemble]} {_effect(*effect)}"
         for setting, effect in ensembles.items()
@@ -107,11 +114,14 @@ def _headline(
     if clauses:
         first = f"{clauses[0].capitalize()} the oblivious tree’s handicap"
         clauses = [first, *(f"{clause} it" for clause in clauses[1:])]
-    else:
+    elif all(gap.high < MARGIN for gap in alone.values()):
         clauses = ["Alone, the oblivious tree has no measurable handicap"]
+    else:
+        clauses = [
+            "There is too little data to tell whether a single oblivious tree has a handicap"
+        ]
     clauses += [
-        f"under {REMEDIES[setting.ensemble]} it "
-        + (f"trails CART by {percent(gap.value)}" if gap.sign > 0 else "has none")
+        f"under {REMEDIES[setting.ensemble]} {_standing(gap)}"
         for setting, (gap, _) in ensembles.items()
         if setting not in handicapped
     ]
@@ -124,9 +134,8 @@ def verdict(scores: Scores) -> Answer | None:
     ensembles = {s: (gap, shift) for s, (gap, shift) in found.items() if shift is not None}
     if not ensembles:
         return None
-    alone = {setting: _nearest(singles, setting) for setting in ensembles}
-    handicapped = {setting for setting in ensembles if found[alone[setting]][0].sign > 0}
-    answer = Answer(scores.label, _headline(ensembles, handicapped))
+    alone = {setting: found[_nearest(singles, setting)][0] for setting in ensembles}
+    answer = Answer(scores.label, _headline(ensembles, alone))
     for setting, (gap, _) in found.items():
         name = setting.name.capitalize()
         answer.sentences.append(f"{name}: the oblivious error is {versus(gap, 'CART’s')}.")
@@ -175,7 +184,11 @@ def sections(scores: Scores) -> list[Section]:
     )
     handicap = [Table("handicap", "The handicap", rows, formats, note=note)] if rows else []
     # The encoding is the same for all, and would hide what the shape costs.
-    fitting = ("Time to fit", partial(scores.mean, measure="fit_s"), wording.seconds)
+    fitting = (
+        f"{costs.clock(scores)} to fit",
+        partial(scores.mean, measure="fit_s"),
+        wording.seconds,
+    )
     cost: list[Block] = [
         Table(name, title, _by_shape(settings, value), dict.fromkeys(SHAPES, write))
         for name, (title, value, write) in (costs.measures(scores) | {"fit_time": fitting}).items()
@@ -207,7 +220,10 @@ def _growth(scores: Scores, settings: Settings) -> list[Block]:
     rows = []
     axes = {
         "trees": (Axis("Trees", log=True), lambda count: wording.counted(int(count), "tree")),
-        "fit_s": (Axis("Time to fit", wording.seconds, log=True), wording.seconds),
+        "fit_s": (
+            Axis(f"{costs.clock(scores)} to fit", wording.seconds, log=True),
+            wording.seconds,
+        ),
     }
     for setting, cells in settings.items():
         curves = {s: c for s in SHAPES if s in cells and len(c := _curve(scores, cells[s])) > 1}
@@ -223,12 +239,13 @@ def _growth(scores: Scores, settings: Settings) -> list[Block]:
                 for shape, curve in curves.items()
             ]
             y = costs.error_axis(scores, [e for curve in curves.values() for e in curve["error"]])
-            title = f"Error against {x.label.lower()}: {setting.name}"
+            title = f"Error against {wording.uncapitalised(x.label)}: {setting.name}"
             blocks.append(Chart(f"{setting.name} by {measure}", title, x, y, series))
     if rows:
         title = f"Test {scores.metric.name} on equal budgets"
         note = (
-            "Read off the curves, at the largest budget that both cart and oblivious used. "
+            "Read off the curves, at the most trees or "
+            f"{wording.uncapitalised(costs.clock(scores))} that both cart and oblivious used. "
             "A shape that finished sooner keeps its final error."
         )
         formats = dict.fromkeys(SHAPES, scores.metric.write)

@@ -1,0 +1,80 @@
+"""The error on the latest dates of a table that was split at random, which can hide a drift."""
+
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from catgrid.core import metrics
+from catgrid.engine.results import Later
+from catgrid.report.scores import Scores
+from catgrid.report.stats import intervals
+from catgrid.report.stats.intervals import Estimate, Statistic
+
+
+class Drift(NamedTuple):
+    """The selected cell on the latest rows: trained on earlier ones, and in the random folds."""
+
+    column: str
+    rows: int
+    errors: list[Statistic]  # later, then random
+    r2: list[float]  # likewise; empty where it does not apply
+    change: Estimate = Estimate(np.nan)  # of the later error, relative to the other
+
+
+def drifts(scores: Scores) -> list[Drift]:
+    """One per date column, the clearest loss first. Their intervals hold all at once."""
+    if scores.selected is None or not scores.task.later:
+        return []
+    first = [runs[0] for runs in scores.runs[scores.selected].values()]  # one seed, as later is
+    tested = np.concatenate([np.asarray(run.test) for run in first])
+    random = np.full((len(scores.task.data.rows), *tested.shape[1:]), np.nan)
+    random[scores.positions] = tested
+    found = [drift for later in scores.task.later if (drift := _drift(scores, later, random))]
+    luck = _luck(scores, [np.asarray(run.val) for run in first], random)
+    ratios = [drift.errors[0] / drift.errors[1] for drift in found]
+    # Columns differ in their number of blocks, and a block without rows has no influence.
+    most = max((len(ratio.influence) for ratio in ratios), default=0)
+    changes = intervals.changes(
+        [
+            Statistic(r.value, np.r_[r.influence, np.zeros(most - len(r.influence)), luck])
+            for r in ratios
+        ]
+    )
+    found = [drift._replace(change=change) for drift, change in zip(found, changes, strict=True)]
+    return sorted(found, key=lambda drift: -drift.change.low)
+
+
+def _luck(scores: Scores, validated: list[np.ndarray], random: np.ndarray) -> np.ndarray:
+    """Influences for how much one fit differs from the next, which no resampling of rows shows.
+
+    Each fold's validation fit is set against the random folds on its rows, as the later fit is.
+    """
+    metric, y = scores.task.metric, scores.task.data.rows["y"].to_numpy()
+    pairs = [
+        [metrics.error(metric, y[rows], predicted) for predicted in (val, random[rows])]
+        for fold, val in zip(scores.folds, validated, strict=True)
+        for rows in [scores.task.folds[fold].val]
+    ]
+    logs = np.log([own / other for own, other in pairs if own > 0 and other > 0])
+    return (logs - logs.mean()) / np.sqrt(len(logs) - 1) if len(logs) > 1 else np.empty(0)
+
+
+def _drift(scores: Scores, later: Later, random: np.ndarray) -> Drift | None:
+    # With a single fold, only some of the latest rows have a prediction to pair with.
+    paired = np.isin(later.rows, scores.positions)
+    rows, metric = later.rows[paired], scores.task.metric
+    if len(rows) < intervals.FEWEST_UNITS:
+        return None
+    y, both = scores.task.data.rows["y"].to_numpy()[rows], (later.predicted[paired], random[rows])
+    blocks, root = _blocks(later.days[paired]), metric != "logloss"
+    errors = [intervals.jackknife([(blocks, [metrics.row_loss(metric, y, p)])], root) for p in both]
+    varies = not scores.task.data.about.classes and y.var() > 0
+    r2 = [metrics.scores(metric, y, predicted)["r2"] for predicted in both if varies]
+    return Drift(later.column, len(rows), errors, r2)
+
+
+def _blocks(days: np.ndarray) -> np.ndarray:
+    """Blocks of consecutive dates. Where there are too few dates, blocks share them."""
+    blocks = intervals.units(pd.DataFrame({"time": days}))[0]
+    return blocks if blocks.max() + 1 >= intervals.FEWEST_UNITS else _blocks(np.arange(len(days)))
