@@ -8,7 +8,7 @@ import time
 from pathlib import Path
 
 from catgrid.core.files import write_text
-from catgrid.planning.provenance import hardware
+from catgrid.core.provenance import hardware
 
 PUBLISHED = Path(__file__).parents[1] / "results" / "published" / "benchmarks"
 CATGRID = [sys.executable, "-m", "catgrid"]

@@ -1,4 +1,5 @@
 # The defaults. An experiment overlays them, and `set` overrides both.
+# Their types and ranges are in catgrid.core.config.
 sources: []
 tasks: [level, forecast]
 encodings: [one_hot, embedding, target_stat, none]
@@ -17,8 +18,9 @@ outlook: false # refit the selected cell, and predict beyond the data
 
 threads: 1 # per job; results may depend on it
 device: cpu
-runs_per_job: 24
+runs_per_job: 24 # on a cluster
 check_hashes: true
+prefer: publisher # or copy: which of a source file's two addresses is asked first
 slurm:
   account: null
   partition: null

@@ -10,10 +10,10 @@ import pandas as pd
 
 from catgrid.core.dataset import About, Dataset
 from catgrid.engine import run as runner
+from catgrid.engine.recipe import Recipe
 from catgrid.engine.task import Task
-from catgrid.planning.config import resolve
-from catgrid.planning.plan import without_search
-from catgrid.planning.request import Request
+from catgrid.workflow.compose import resolve
+from catgrid.workflow.request import Request
 
 ROOT = Path(__file__).parents[1]
 BIN = Path(sys.executable).parent
@@ -40,20 +40,23 @@ def dataset(frame, y, classes=(), **rows):
 
 
 def config(*overrides, experiment="compare"):
-    return without_search(resolve(Request(experiment=experiment, set=" ".join(overrides))))
+    return resolve(Request.from_options({"experiment": experiment, "set": " ".join(overrides)}))
 
 
-def run_config(settings, encoding, model, seed=0):
-    parts = {"encoding": settings["encoding"][encoding], "model": settings["model"][model]}
-    return parts | {"seed": seed, "threads": 1, "device": "cpu"}
+def recipe(settings, encoding, model, seed=0):
+    return Recipe.of(settings.encoding[encoding], settings.model[model], seed)
+
+
+def task_of(settings, data, name="table"):
+    return Task(name, settings.task[name], data)
 
 
 def run_cell(settings, data, encoding, model, task="table", fold=-1):
-    """The fields of one run's record."""
-    task = Task(settings["task"][task], data)
+    """The fields of one run's record, fitted in this process."""
+    task = task_of(settings, data, task)
     fold = task.folds[fold]
-    run = run_config(settings, encoding, model)
-    return runner.execute(run, task, fold, runner.stages(task, fold, 0))[0]
+    both = runner.stages(task, fold, 0)
+    return vars(runner.execute(recipe(settings, encoding, model), task, fold, both))
 
 
 def command(*words, cwd=None, env=None, check=True):
@@ -70,10 +73,22 @@ def command(*words, cwd=None, env=None, check=True):
     return done
 
 
-def trained(output):
-    """The (encoding, model) of every run that a command's progress lines say it trained."""
-    lines = [line.split(",")[0].split() for line in output.splitlines() if ": validation " in line]
-    return [(words[-3], words[-1]) for words in lines]
+def trained(folder):
+    """The (encoding, model) of every run that the folder's logs name, which are then emptied."""
+    lines = []
+    for log in folder.glob("logs/**/*.log"):
+        lines += log.read_text().splitlines()
+        log.write_text("")
+    names = [line.split(",")[0].split() for line in lines if ": validation " in line]
+    return sorted((words[-3], words[-1]) for words in names)
+
+
+def contents(folder):
+    """The bytes of everything that is published in a results folder."""
+    names = ["*.csv", "*.md", "*.html", "*.parquet", "experiment.json", "model/**/*"]
+    names += ["tables/*", "figures/*", "embeddings/*", "records/latest/**/*"]
+    paths = (path for name in names for path in folder.glob(name) if path.is_file())
+    return {str(path.relative_to(folder)): path.read_bytes() for path in paths}
 
 
 def predictions(folder):

@@ -8,8 +8,9 @@ import shutil
 import pytest
 from support import ROOT, command, sales
 
-from catgrid import launch
-from catgrid.planning.request import Request
+from catgrid.core.config import plain
+from catgrid.workflow import launch
+from catgrid.workflow.request import Request
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
@@ -72,7 +73,7 @@ def test_the_yaml_examples_are_the_shipped_files():
 def test_published_results_come_from_the_shipped_config(tmp_path):
     published = json.loads((ROOT / "results/published/study/experiment.json").read_text())
     plan = launch.plan_for(Request("study", results=str(tmp_path)))
-    assert published["config"] == plan.config
+    assert published["config"] == plain(plan.config)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

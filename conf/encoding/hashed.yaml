@@ -1,2 +1,1 @@
 _target_: catgrid.encodings.unsupervised.Hashed
-buckets: 256

@@ -1,3 +1,1 @@
 _target_: catgrid.encodings.statistics.CrossFittedStatistic
-smoothing: 1.0
-cv: 5

@@ -1,3 +1,2 @@
 _target_: catgrid.encodings.statistics.GreedyStatistic
-smoothing: 1.0
 leaky: true

@@ -1,2 +1,1 @@
 _target_: catgrid.encodings.statistics.HoldoutStatistic
-smoothing: 1.0

@@ -1,3 +1,2 @@
 _target_: catgrid.encodings.statistics.LeaveOneOutStatistic
-smoothing: 1.0
 leaky: true

@@ -1,2 +1,1 @@
 _target_: catgrid.encodings.statistics.OrderedStatistic
-smoothing: 1.0

@@ -1,9 +1,4 @@
 _target_: catgrid.models.tree.Tree
-shape: cart
-ensemble: single
-depth: 16 # the limit; with patience, validation chooses
-max_bins: 255
-min_leaf: 10
 l2: 1.0
 patience: 2
 search:

@@ -1,13 +1,9 @@
 _target_: catgrid.models.tree.Tree
-shape: cart
 ensemble: boosted
 n_trees: 500
 depth: 6
-learning_rate: 0.1
-max_bins: 255
 min_leaf: 3
 l2: 10.0
-subsample: 1.0
 colsample: 0.3
 patience: 30
 search:

@@ -1,12 +1,9 @@
 _target_: catgrid.models.tree.Tree
-shape: cart
 ensemble: forest
 n_trees: 100
 depth: 12
 max_bins: 64
 min_leaf: 3
-l2: 0.0
-subsample: 1.0
 colsample: 0.33
 search:
   depth: { low: 6, high: 16 }

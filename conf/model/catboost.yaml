@@ -1,13 +1,4 @@
 _target_: catgrid.models.catboost.CatBoost
-n_trees: 500
-depth: 6
-learning_rate: 0.15
-max_bins: 255
-l2: 3.0
-colsample: 0.5
-patience: 30
-min_level_rows: 5
-max_levels: 2000
 search:
   depth: { low: 3, high: 8 }
   learning_rate: { low: 0.02, high: 0.3, log: true }

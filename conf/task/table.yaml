@@ -2,7 +2,7 @@
 data:
   _target_: catgrid.tables.prepare.prepare
 split:
-  _target_: catgrid.engine.splits.Table
+  _target_: catgrid.engine.splits.TableSplit
   folds: ${folds}
   seed: 0
 drop: []

@@ -9,7 +9,7 @@ from support import sales
 
 from catgrid.core.errors import CatgridError, Unsupported
 from catgrid.design import Target, densify
-from catgrid.encodings import saved, statistics, unsupervised
+from catgrid.encodings import saved, saved_file, statistics, unsupervised
 from catgrid.encodings.dictionary import Dictionary
 from catgrid.encodings.embedding import Embedding
 from catgrid.encodings.transformer import Transformer
@@ -108,7 +108,7 @@ def test_feature_names_match_the_columns():
 
 def test_a_saved_table_encodes_as_the_embedding_did(tmp_path):
     embedding = Embedding(network=QUICK).fit(X, Y)
-    saved.save(tmp_path / "e.parquet", embedding.vectors(), {})
+    saved_file.save(tmp_path / "e.parquet", embedding.vectors(), {})
     reused = saved.SavedEmbedding(path=str(tmp_path / "e.parquet")).fit(X.iloc[:5])
     new = pd.concat([X, pd.DataFrame({"shop": ["z"], "colour": ["red"]})])
     np.testing.assert_array_equal(reused.transform(new), embedding.transform(new))

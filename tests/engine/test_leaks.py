@@ -5,12 +5,11 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
-from support import ENCODINGS, MODELS, config, dataset, run_cell, run_config
+from support import ENCODINGS, MODELS, config, dataset, recipe, run_cell, task_of
 
 from catgrid.counties.panel import build, tasks
 from catgrid.counties.sources import demo, tidy
 from catgrid.engine import run as runner
-from catgrid.engine.task import Task
 
 QUICK = (
     "model.xgboost.n_trees=15 model.catboost.n_trees=15 model.mlp.epochs=1 model.mlp.min_steps=40"
@@ -26,15 +25,15 @@ def counties(tmp_path_factory):
     """Builds a task's dataset from the demo's tidy tables, after passing each through `change`."""
     mirror = tmp_path_factory.mktemp("mirror")
     demo.generate(mirror, 0)
-    for name, source in SETTINGS["source"].items():
-        tidy.tidy(name, source, mirror, mirror / name)
+    for name, source in SETTINGS.source.items():
+        tidy.tidy(name, source, {path.name: path for path in mirror.iterdir()}, mirror / name)
 
     def make(task, change=lambda table, source: table):
         folder = tmp_path_factory.mktemp("panel")
-        paths = {name: folder / name for name in SETTINGS["source"]}
-        for name, source in SETTINGS["source"].items():
+        paths = {name: folder / name for name in SETTINGS.source}
+        for name, source in SETTINGS.source.items():
             change(pd.read_parquet(mirror / name), source).to_parquet(paths[name])
-        build.build(paths, SETTINGS["source"], folder / "panel")
+        build.build(paths, SETTINGS.source, folder / "panel")
         return getattr(tasks, task)(folder / "panel", paths)
 
     return make
@@ -57,7 +56,7 @@ def test_scrambling_all_after_an_origin_leaves_its_forecast_the_same(counties):
         return table
 
     true, false = counties("forecast"), counties("forecast", scramble)
-    (fold,) = Task(SETTINGS["task"]["forecast"], true).folds
+    (fold,) = task_of(SETTINGS, true, "forecast").folds
     early = true.rows["time"].to_numpy()[fold.test] <= ORIGIN
     for cell in CELLS:
         a, b = (run_cell(SETTINGS, data, *cell, task="forecast")["test"] for data in (true, false))
@@ -67,7 +66,7 @@ def test_scrambling_all_after_an_origin_leaves_its_forecast_the_same(counties):
 
 def test_scrambling_test_targets_changes_no_level_prediction(counties):
     true = counties("level")
-    false = scrambled(true, Task(SETTINGS["task"]["level"], true).folds[0].test)
+    false = scrambled(true, task_of(SETTINGS, true, "level").folds[0].test)
     for cell in CELLS:
         a, b = (run_cell(SETTINGS, data, *cell, task="level") for data in (true, false))
         np.testing.assert_array_equal(a["test"], b["test"])
@@ -78,14 +77,14 @@ def test_scrambling_test_targets_changes_no_level_prediction(counties):
 @pytest.mark.parametrize("encoding", ["embedding", "target_stat"])
 def test_validation_targets_reach_only_the_refitted_encoding(counties, encoding):
     def encoded(data):
-        task = Task(SETTINGS["task"]["level"], data)
+        task = task_of(SETTINGS, data, "level")
         both = runner.encode_both(
-            run_config(SETTINGS, encoding, "mlp"), runner.stages(task, task.folds[0], 0)
+            recipe(SETTINGS, encoding, "mlp"), runner.stages(task, task.folds[0], 0)
         )
         return [part.encoder.transform(data.features.iloc[task.folds[0].val]) for part in both]
 
     true = counties("level")
-    false = scrambled(true, Task(SETTINGS["task"]["level"], true).folds[0].val)
+    false = scrambled(true, task_of(SETTINGS, true, "level").folds[0].val)
     (rehearsed, refitted), (rehearsed_false, refitted_false) = encoded(true), encoded(false)
     np.testing.assert_array_equal(rehearsed, rehearsed_false)
     assert not np.array_equal(refitted, refitted_false, equal_nan=True)
@@ -105,7 +104,7 @@ def test_a_noise_column_earns_nothing_and_drowns_nothing(model):
 
     settings = config("folds=2")
     (noise, _), (mixed, weak) = sorted_by_target(0), sorted_by_target(0.5)
-    test = Task(settings["task"]["table"], mixed).folds[-1].test
+    test = task_of(settings, mixed).folds[-1].test
     best = roc_auc_score(mixed.rows["y"].iloc[test], weak[test])
     for encoding in ENCODINGS:
         alone = run_cell(settings, noise.select(["noise"]), encoding, model)

@@ -3,14 +3,14 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
-from support import ENCODINGS, MODELS, config, dataset, run_cell, sales
+from support import ENCODINGS, MODELS, config, dataset, run_cell, sales, task_of
 
+from catgrid.core import metrics
 from catgrid.core.errors import CatgridError, Unsupported
-from catgrid.engine import derived, metrics, record, tuning
-from catgrid.outcome import Values
+from catgrid.engine import derived
 from catgrid.engine.record import Cell, Record
 from catgrid.engine.results import TaskResults
-from catgrid.engine.task import Task
+from catgrid.outcome import Values
 
 OTHERS = ["ordinal", "frequency", "hashed", "target_greedy", "target_holdout", "target_loo"]
 OTHERS += ["target_cv", "native", "hashed_embedding", "sparse_embedding"]
@@ -66,7 +66,7 @@ def test_columns_that_are_constant_or_empty_at_the_test_are_left_out():
 
 def test_a_misspelled_drop_gets_the_nearest_name():
     with pytest.raises(CatgridError, match="Did you mean 'colour'"):
-        Task(SETTINGS["task"]["table"] | {"drop": ["color"]}, dataset(X, PRICE))
+        task_of(config("task.table.drop=[color]"), dataset(X, PRICE))
 
 
 def test_weighted_squared_error_on_the_ratio_is_squared_percentage_error():
@@ -75,18 +75,6 @@ def test_weighted_squared_error_on_the_ratio_is_squared_percentage_error():
     y, weight = scale.forward(rows)
     percent = metrics.row_loss("rmspe", rows["y"], scale.backward(guess, rows))
     assert weight * (scale.spread * (guess - y)) ** 2 == pytest.approx(percent.to_numpy())
-
-
-def test_a_record_comes_back_whole_and_a_damaged_one_is_absent(tmp_path):
-    val, test = np.random.default_rng(0).random((2, 4, 3))
-    saved = Record("k", "t", "e", "m", "1", 0, metrics={"auc": 0.5}, val=val, test=test)
-    saved.save(tmp_path)
-    loaded = record.find(tmp_path, "k")
-    np.testing.assert_array_equal([loaded.val, loaded.test], [val, test])
-    assert replace(loaded, val=None, test=None) == replace(saved, val=None, test=None)
-    path = record.record_path(tmp_path, "k")
-    path.write_bytes(path.read_bytes()[:-20])
-    assert record.find(tmp_path, "k") is None
 
 
 @pytest.mark.parametrize(("timed", "selected"), [(True, "b"), (False, "a")])
@@ -104,7 +92,7 @@ def test_cells_are_chosen_on_validation_alone(timed, selected):
 
 
 def test_the_blend_averages_cells_whose_errors_cancel():
-    task = Task(SETTINGS["task"]["table"], dataset(X, PRICE))
+    task = task_of(SETTINGS, dataset(X, PRICE))
     fold, costs = task.folds[0], dict.fromkeys((*derived.COSTS, "peak_mb"), 1.0)
     blank = Record("", "t", "e", "", "1", 0, metrics=costs)
     members = [
@@ -114,20 +102,3 @@ def test_the_blend_averages_cells_whose_errors_cancel():
     blend = derived.blend(blank, task, fold, members)
     assert blend.config["model"]["weights"] == {"e x -4": 0.5, "e x 4": 0.5}
     assert blend.metrics["rmse"] == pytest.approx(0, abs=1e-9) and blend.metrics["fit_s"] == 2
-
-
-def test_an_interrupted_search_resumes_and_ends_as_an_undisturbed_one(tmp_path):
-    spaces = {"x": {"low": 0.1, "high": 9.0, "log": True}, "h": {"choices": [[1], [2, 3]]}}
-    calls = []
-
-    def objective(params):
-        calls.append(params)
-        if len(calls) == 8:
-            raise KeyboardInterrupt
-        return abs(params.get("x", 9) - 2) + len(params.get("h", ()))
-
-    with pytest.raises(KeyboardInterrupt):
-        tuning.search(spaces, 12, 0, objective, tmp_path / "killed")
-    resumed = tuning.search(spaces, 12, 0, objective, tmp_path / "killed")
-    assert len(calls) == 14 and resumed[0]["params"] == {}
-    assert resumed == tuning.search(spaces, 12, 0, objective, tmp_path / "whole")

@@ -7,7 +7,7 @@ from support import dataset
 
 from catgrid.core.errors import CatgridError
 from catgrid.counties.years import Years
-from catgrid.engine.splits import Table
+from catgrid.engine.splits import TableSplit
 
 
 def rows(y, **facts):
@@ -28,7 +28,7 @@ def span(data, part):
 def test_parts_never_overlap_and_keep_groups_and_order(n, kind):
     unit = np.random.default_rng(n).permutation(n) % 7
     extra = {"group": {"group": unit}, "time": {"time": unit * 1.0}, "classes": {"classes": "ab"}}
-    folds = Table()(rows(np.arange(n) % 2, **extra.get(kind, {})))
+    folds = TableSplit()(rows(np.arange(n) % 2, **extra.get(kind, {})))
     for fold in folds:
         assert sorted([*fold.inner, *fold.val]) == list(fold.train)
         assert not set(fold.train) & set(fold.test) and len(fold.inner) and len(fold.val)
@@ -41,7 +41,7 @@ def test_parts_never_overlap_and_keep_groups_and_order(n, kind):
 
 def test_a_rare_class_reaches_every_test_fold_and_every_fit():
     y = np.r_[np.zeros(95), np.ones(5)]
-    for fold in Table()(rows(y, classes="ab")):
+    for fold in TableSplit()(rows(y, classes="ab")):
         assert y[fold.test].sum() == 1 and y[fold.inner].sum() >= 3
 
 
@@ -80,11 +80,11 @@ def test_a_year_without_rows_is_named():
 
 @pytest.mark.parametrize("sizes", [(500, 450, 50), (100, 820, 80), (930, 40, 30)])
 def test_three_uneven_years_give_a_fold(sizes):
-    (fold,) = Table()(rows(np.arange(1000), time=np.repeat([1.0, 2, 3], sizes)))
+    (fold,) = TableSplit()(rows(np.arange(1000), time=np.repeat([1.0, 2, 3], sizes)))
     assert (len(fold.inner), len(fold.val), len(fold.test)) == sizes
 
 
 def test_a_dominant_group_never_validates():
     for groups in range(8, 30):
         group = np.r_[np.zeros(700), 1 + np.arange(300) % groups]
-        assert all(len(f.val) < 300 for f in Table()(rows(np.arange(1000), group=group)))
+        assert all(len(f.val) < 300 for f in TableSplit()(rows(np.arange(1000), group=group)))

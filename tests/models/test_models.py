@@ -6,7 +6,7 @@ import pytest
 from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.neighbors import KNeighborsRegressor
 from sklearn.tree import DecisionTreeRegressor
-from support import MODELS, config, run_config, sales
+from support import MODELS, config, recipe, sales
 
 from catgrid.core.errors import CatgridError, Unsupported
 from catgrid.design import Coded, Design, Target
@@ -22,7 +22,7 @@ every = pytest.mark.parametrize("name", MODELS)
 
 
 def model(name):
-    return build_model(run_config(SETTINGS, "one_hot", name))
+    return build_model(recipe(SETTINGS, "one_hot", name))
 
 
 def problem(rows=300):

@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 from markdown_it import MarkdownIt
 
+from catgrid.core import spreadsheets
 from catgrid.report import markup
 from catgrid.report.document import Table
 
@@ -37,7 +38,7 @@ def test_latex_escapes_its_own_special_characters():
 
 def test_csv_defuses_formulas_and_leaves_numbers_alone():
     texts = ["=1+1", "@SUM(A1)", "-2+3", " =1", "-1", "06037", "a,b"]
-    written = markup.csv(pd.DataFrame({"=name": pd.Categorical(texts), "n": -1.5}))
+    written = spreadsheets.csv(pd.DataFrame({"=name": pd.Categorical(texts), "n": -1.5}))
     header, *rows = csv.reader(io.StringIO(written))
     assert header == ["'=name", "n"]
     assert [row[0] for row in rows] == ["'" + text for text in texts[:4]] + texts[4:]

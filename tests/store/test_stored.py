@@ -9,7 +9,7 @@ import pytest
 
 from catgrid.core.errors import CatgridError
 from catgrid.encodings.saved import SavedEmbedding
-from catgrid.engine.record import Record
+from catgrid.store import records
 from catgrid.store.predictor import Predictor
 
 HERE = Path(__file__).parent
@@ -33,7 +33,7 @@ def test_a_saved_model_predicts_what_it_did(name):
 
 
 def test_a_record_opens_whole():
-    record = Record.load(V1 / "record.parquet")
+    record = records.load(V1 / "record.parquet")
     assert record.cell == ("native", "catboost") and record.config["model"]["n_trees"] == 5
     assert record.metrics["logloss"] == 0.5642648175509087
     assert (record.val.shape, record.test.shape) == ((19, 2), (24, 2))

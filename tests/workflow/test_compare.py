@@ -3,7 +3,7 @@ import shutil
 import numpy as np
 import pandas as pd
 import pytest
-from support import KEYS, ROOT, command, predictions, sales, tracked, trained
+from support import KEYS, ROOT, command, contents, predictions, sales, tracked, trained
 
 
 def test_it_prints_what_it_inferred_and_writes_the_answer(finished):
@@ -37,20 +37,21 @@ def test_predict_and_mlflow_score_a_new_file_alike(finished, tmp_path):
 
 
 def test_another_folder_core_count_and_hash_seed_give_the_same_bits(finished, fresh, small):
-    command(*small, "--cores", "1", "runs_per_job=3", cwd=fresh, env={"PYTHONHASHSEED": "7"})
+    command(*small, "--cores", "1", cwd=fresh, env={"PYTHONHASHSEED": "7"})
     pd.testing.assert_frame_equal(
         predictions(fresh / "out"), predictions(finished[0] / "out"), check_exact=True
     )
 
 
 def test_only_new_and_changed_runs_are_trained(copied, small):
-    shutil.rmtree(copied / "out/.snakemake")
+    assert len(trained(copied / "out")) == 8
     before = predictions(copied / "out")
-    printed = command(*small, "model.cart.min_leaf=3", cwd=copied).stdout
-    assert sorted(trained(printed)) == [("embedding", "cart")] * 2 + [("one_hot", "cart")] * 2
+    command(*small, "model.cart.min_leaf=3", cwd=copied)
+    assert trained(copied / "out") == [("embedding", "cart")] * 2 + [("one_hot", "cart")] * 2
     assert not predictions(copied / "out").equals(before)
     (copied / "out/mlflow.db").unlink()
-    assert not trained(command(*small, cwd=copied).stdout)
+    command(*small, cwd=copied)
+    assert not trained(copied / "out")
     pd.testing.assert_frame_equal(predictions(copied / "out"), before)
     old = [
         r.data.params["model"]
@@ -89,7 +90,8 @@ def test_own_yaml_files_join_the_grid_and_classes_get_probabilities(fresh):
 
 @pytest.mark.slow
 def test_tuning_adds_a_row_per_cell_and_nested_runs(copied, small):
-    assert len(trained(command(*small, "tune=2", cwd=copied).stdout)) == 8
+    command(*small, "tune=2", cwd=copied)
+    assert sum(model.endswith("_tuned") for _, model in trained(copied / "out")) == 8
     runs = pd.read_csv(copied / "out/runs.csv").set_index(["model", "encoding", "fold"])["val_rmse"]
     for model in ("cart", "mlp"):
         assert (runs[f"{model}_tuned"] <= runs[model]).all()
@@ -130,8 +132,8 @@ def test_help_imports_no_heavy_library():
     assert "--split-column" in printed and "numpy" not in printed and "snakemake" not in printed
 
 
-def test_an_earlier_model_does_not_outlive_a_comparison_that_has_none(copied, small):
+def test_a_comparison_in_which_no_cell_runs_keeps_the_earlier_results(copied, small):
+    before = contents(copied / "out")
     done = command(*small, "encodings=[native]", "models=[cart]", cwd=copied, check=False)
     assert done.returncode and "No cell could run" in done.stdout
-    words = ["catgrid", "predict", "out", "sales.csv", "--out", "p.csv"]
-    assert "has no model" in command(*words, cwd=copied, check=False).stdout
+    assert "no category handling" in done.stdout and contents(copied / "out") == before

@@ -1,26 +1,31 @@
 import json
 import shutil
 import threading
+from contextlib import nullcontext
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import pandas as pd
 import pytest
-from support import ROOT, command, predictions, trained
+from support import ROOT, command, config, predictions, task_of, trained
+
+from catgrid.core.errors import CatgridError
+from catgrid.encodings import saved_file
+from catgrid.store import embeddings, results
 
 GRID = "test_years=[2018] encodings=[embedding,none] models=[cart] model.mlp.epochs=2"
 
 
-def snakemake(results, *options, flags=(), **more):
-    words = ["snakemake", *flags, "--config", f"results={results}", *options]
+def snakemake(folder, *options, flags=(), **more):
+    words = ["snakemake", *flags, "--config", f"results={folder}", *options]
     return command(*words, cwd=ROOT, **more)
 
 
 @pytest.fixture(scope="module")
 def demo(tmp_path_factory):
-    results = tmp_path_factory.mktemp("two words")
-    snakemake(results, "experiment=demo", f"set={GRID}")
-    return results
+    folder = tmp_path_factory.mktemp("two words")
+    snakemake(folder, "experiment=demo", f"set={GRID}")
+    return folder
 
 
 def test_the_demo_finds_the_planted_effects_and_says_that_it_is_synthetic(demo):
@@ -47,23 +52,16 @@ def test_reproduce_names_the_number_that_differs(demo, tmp_path):
 
 
 def test_a_saved_table_serves_only_later_periods(demo, tmp_path):
-    from catgrid.core.errors import CatgridError
-    from catgrid.encodings import saved
-    from catgrid.jobs.data import _refuse_leaking_table, load_task
-    from catgrid.planning.plan import Plan
-
-    plans = (demo / "demo/work/plans").glob("[0-9a-f]*.json")
-    task, path = load_task(Plan.load(next(plans)), "level"), demo / "demo/embeddings/level.parquet"
-    facts = saved.trained_on(path)
-    assert facts["through"] == 2017 * 12 + 11
+    found = results.load(demo / "demo").tasks["level"]
+    task = task_of(config(GRID, experiment="demo"), found.data, "level")
+    vectors, seen = saved_file.load(demo / "demo/embeddings/level.parquet")
+    assert seen["through"] == 2017 * 12 + 11
     for months, period in (1, "test"), (0, "validation"), (-12, None):
-        moved = facts | {"through": facts["through"] + months}
-        saved.save(tmp_path / "e.parquet", pd.read_parquet(path), moved)
-        if period:
-            with pytest.raises(CatgridError, match=f"{period} period"):
-                _refuse_leaking_table(tmp_path / "e.parquet", task)
-        else:
-            _refuse_leaking_table(tmp_path / "e.parquet", task)
+        saved_file.save(
+            tmp_path / "e.parquet", vectors, seen | {"through": seen["through"] + months}
+        )
+        with pytest.raises(CatgridError, match=f"{period} period") if period else nullcontext():
+            embeddings.refuse_leaking(tmp_path / "e.parquet", task)
 
 
 @pytest.mark.slow
@@ -92,11 +90,12 @@ def test_a_changed_source_file_retrains_only_what_uses_it(real_data, tmp_path):
     sources = "sources=[zillow_sale_price,census_states,census_centroids,fred_prime]"
     grid = f"set={sources} test_years=[2017] seeds=[0] encodings=[none] models=[cart]"
     options = [f"mirror={mirror}", grid + " task.level.drop=[]"]
-    assert len(trained(snakemake(tmp_path, *options).stdout)) == 2
+    snakemake(tmp_path, *options)
+    assert len(trained(tmp_path / "current")) == 2
     prime = mirror / "MPRIME.csv"
     prime.write_text(prime.read_text().replace("2014-06-01,3.25", "2014-06-01,4.25"))
     printed = snakemake(tmp_path, *options).stdout
-    assert len(trained(printed)) == 1 and "level none x cart" in printed
+    assert len(trained(tmp_path / "current")) == 1 and "1 run on County price level" in printed
 
 
 @pytest.mark.slow

@@ -44,18 +44,21 @@ def test_a_failed_cell_is_reported_beside_the_rest_and_retried(copied, small):
         assert done.returncode and list(failed["model"]) == ["fragile"] * 4
         assert failed["reason"].str.contains(reason).all() and runs["selected"].sum() == 2
         assert reason in (copied / "out" / failed["log"].iloc[0]).read_text()
-    assert len(trained(command(*words, cwd=copied, env={"PYTHONPATH": "."}).stdout)) == 4
+    trained(copied / "out")
+    command(*words, cwd=copied, env={"PYTHONPATH": "."})
+    assert len(trained(copied / "out")) == 4
     assert (pd.read_csv(copied / "out/runs.csv")["status"] == "ok").all()
 
 
 def test_a_cut_off_record_is_trained_again_and_a_dead_server_loses_nothing(copied, small, finished):
     record = min((copied / "out/records").glob("*.parquet"))
     record.write_bytes(record.read_bytes()[:500])
+    trained(copied / "out")
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
         address = f"http://127.0.0.1:{closed.getsockname()[1]}"
         printed = command(*small, cwd=copied, env={"MLFLOW_TRACKING_URI": address}).stdout
-    assert len(trained(printed)) == 1 and address in printed
+    assert len(trained(copied / "out")) == 1 and address in printed
     assert_undisturbed(copied / "out", finished)
 
 
@@ -78,7 +81,7 @@ def test_twenty_kills_end_in_the_undisturbed_predictions(fresh, small, finished)
     rng, out = random.Random(0), fresh / "out"
 
     def progress():
-        return {path for part in ("records", "work/done") for path in (out / part).rglob("*")}
+        return {path for part in ("records", "work") for path in (out / part).rglob("*")}
 
     kills = 0
     while kills < 20:

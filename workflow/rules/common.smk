@@ -1,44 +1,71 @@
 import shlex
+import sys
+from pathlib import Path
 
-from catgrid.planning import session
-from catgrid.planning.resources import Demand
+from catgrid.workflow import session
+from catgrid.workflow.resources import Demand
 
-plan = session.load(config, workflow.is_main_process)
+plan = session.load(config, workflow)
 demand = Demand(plan)
-JOB = shlex.join(session.command(plan)) + " {rule} {wildcards.name} 2> {log:q}"
+# -P keeps the user's own scripts off the path.
+JOB = shlex.join([sys.executable, "-P", "-m", "catgrid.workflow.jobs", str(plan.path())])
+RUN = JOB + " {rule} {params.name} 2>> {log:q}"
 
 
 wildcard_constraints:
-    name=r"[\w-]+",
+    task=r"[\w-]+",
+    batch=r"[\w-]+",
+    key=r"[0-9a-f]+",
 
 
-def needs(rule):
-    return lambda wildcards: plan.inputs(rule, wildcards.name)
+def output(rule, name):
+    return session.shown(plan.output(rule, name))
 
 
-def marker(rule):
-    return str(plan.marker(rule, "{name}"))
+def only(rule):
+    """The output of a rule that has one job."""
+    return output(rule, plan.only(rule))
 
 
-def log_file(rule):
-    return str(plan.log(rule, "{name}"))
+def log_file(rule, name=None):
+    return session.shown(plan.log(rule, name or plan.only(rule)))
+
+
+def job_name(rule):
+    return lambda wildcards: "-".join(wildcards) or plan.only(rule)
+
+
+def needs(rule, earlier):
+    """The outputs of the rule `earlier` that a job reads."""
+
+    def files(wildcards):
+        job = plan.jobs[rule][job_name(rule)(wildcards)]
+        return [output(*need) for need in job.needs if need[0] == earlier]
+
+    return files
+
+
+def due(rule, output):
+    """An input that is newer than the output, if something else than a file makes the rule due."""
+    return session.reason(plan, rule, Path(output)) if workflow.is_main_process else []
 
 
 def resources_for(rule):
+    name = job_name(rule)
     return {
-        "mem_mb": lambda wildcards, attempt: demand.memory(rule, wildcards.name, attempt),
-        "runtime": lambda wildcards, attempt: demand.minutes(rule, wildcards.name, attempt),
+        "mem_mb": lambda wildcards, attempt: demand.memory(rule, name(wildcards), attempt),
+        "runtime": lambda wildcards, attempt: demand.minutes(rule, name(wildcards), attempt),
         **demand.slurm(rule),
     }
 
 
 onstart:
-    session.start(plan, on_cluster=workflow.non_local_exec)
+    session.start(plan, workflow)
 
 
 onsuccess:
-    session.answer(plan)
+    session.succeed(plan)
 
 
 onerror:
-    session.salvage(plan, on_cluster=workflow.non_local_exec)
+    session.fail(plan)

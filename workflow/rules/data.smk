@@ -8,55 +8,27 @@ if workflow.remote_exec:
     workflow.register_resource("turns", 1)
 
 
-rule generate:
-    """The demo's synthetic files, in the publishers' layouts."""
-    input:
-        needs("generate"),
-    output:
-        marker("generate"),
-    log:
-        log_file("generate"),
-    localrule: True
-    shell:
-        JOB
-
-
 rule download:
-    """One source file. Compute nodes often have no internet."""
+    """Every source file, with a receipt for each. Compute nodes often have no internet."""
     input:
-        needs("download"),
+        reason=due("download", only("download")),
     output:
-        marker("download"),
+        receipts=only("download"),
     log:
         log_file("download"),
     localrule: True
+    params:
+        name=job_name("download"),
     shell:
-        JOB
-
-
-rule tidy:
-    """One source as a tidy table."""
-    input:
-        needs("tidy"),
-    output:
-        marker("tidy"),
-    log:
-        log_file("tidy"),
-    group:
-        "prepare"
-    resources:
-        **resources_for("tidy"),
-        turns=1,
-    shell:
-        JOB
+        RUN
 
 
 rule panel:
-    """All sources, joined by county and month."""
+    """Each source as a tidy table, and all of them joined by place and month."""
     input:
-        needs("panel"),
+        receipts=only("download"),
     output:
-        marker("panel"),
+        panel=directory(only("panel")),
     log:
         log_file("panel"),
     group:
@@ -64,22 +36,26 @@ rule panel:
     resources:
         **resources_for("panel"),
         turns=1,
+    params:
+        name=job_name("panel"),
     shell:
-        JOB
+        RUN
 
 
 rule dataset:
     """One task's rows and features."""
     input:
-        needs("dataset"),
+        panel=needs("dataset", "panel"),
     output:
-        marker("dataset"),
+        dataset=output("dataset", "{task}-{key}"),
     log:
-        log_file("dataset"),
+        log_file("dataset", "{task}-{key}"),
     group:
         "prepare"
     resources:
         **resources_for("dataset"),
         turns=1,
+    params:
+        name=job_name("dataset"),
     shell:
-        JOB
+        RUN

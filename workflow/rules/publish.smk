@@ -1,25 +1,62 @@
+from catgrid.store import ownership
+
+
+def published(name, category):
+    """`update` keeps the last results in place while the job runs."""
+    path = update(session.shown(plan.folder / name))
+    return report(path, category=category, labels={"File": name}) if category else path
+
+
 rule report:
-    """The tables and the report."""
+    """The tables, figures and report, which replace nothing yet."""
     input:
-        needs("report"),
+        results=needs("report", "finish"),
     output:
-        marker("report"),
+        rendered=directory(only("report")),
     log:
         log_file("report"),
     resources:
         **resources_for("report"),
+    params:
+        name=job_name("report"),
     shell:
-        JOB
+        RUN
+
+
+rule publish:
+    """Replaces the last results, with their model, tables and figures, as one whole."""
+    input:
+        results=needs("report", "finish"),
+        rendered=only("report"),
+        unmade=[session.shown(path) for path in session.unmade(plan)],
+        reason=due("publish", plan.folder / "report.html"),
+    output:
+        page=published("report.html", "Answer"),
+        text=published("comparison.md", "Answer"),
+        cells=published("comparison.csv", "Tables"),
+        runs=published("runs.csv", "Tables"),
+        predictions=published("predictions.parquet", None),
+        experiment=published("experiment.json", "Provenance"),
+    log:
+        log_file("publish", plan.only("report")),
+    localrule: True
+    params:
+        name=job_name("report"),
+    shell:
+        RUN
 
 
 rule track:
-    """The MLflow store, which is unsafe to write from several nodes."""
+    """Logs to MLflow, whose store is unsafe to write from several nodes."""
     input:
-        needs("track"),
+        results=[session.shown(plan.folder / name) for name in ownership.ALWAYS],
+        reason=due("track", only("track")),
     output:
-        marker("track"),
+        receipt=only("track"),
     log:
         log_file("track"),
     localrule: True
+    params:
+        name=job_name("track"),
     shell:
-        JOB
+        RUN

@@ -1,4 +1,4 @@
-"""A prepared table: the last stage that knows whether rows are counties or a user's own."""
+"""A prepared table: what the engine takes, whatever the rows came from."""
 
 from __future__ import annotations
 
@@ -33,6 +33,16 @@ class About:
     notes: list[str] = field(default_factory=list)  # sentences for the reader of the report
     schema: dict[str, Any] = field(default_factory=dict)  # how to read a new file the same way
 
+    @property
+    def dates(self) -> dict[str, str]:
+        """For each date column of a user's table, the feature that counts its days."""
+        return {
+            column["name"]: feature["name"]
+            for column in self.schema.get("columns", ())
+            for feature in column.get("features", ())
+            if feature["part"] == "days"
+        }
+
 
 @dataclass(frozen=True)
 class Dataset:
@@ -44,13 +54,13 @@ class Dataset:
     own units, or the class number; NaN where the future is to be predicted). It may have:
 
     - `time` (float64, when the row is predicted) and `known` (when its target is known; later
-      than `time`). Counties count months as `12 * year + month - 1`.
+      than `time`).
     - `group` (category): rows that are kept, or resampled, together.
     - `twin` (int): the copies of one record share a number, and never see each other's targets.
     - `part`: "train" or "test", for a given split.
     - `base`: models predict the target relative to this positive value.
     - `naive_*`: a baseline's predictions.
-    - `fips`, `target_month` and `place` (a readable name), for counties.
+    - Further labels, for the data's own part of the report.
     """
 
     features: pd.DataFrame
@@ -79,18 +89,35 @@ class Dataset:
         return digest(header, [hashlib.sha256(part.tobytes()).hexdigest() for part in parts])
 
     def save(self, path: Path) -> None:
+        """Write one Parquet file, and one beside it for each of the extras."""
+        for name, extra in self.extras.items():
+            write_parquet(
+                path.with_name(f"{path.stem}.{name}.parquet"), pa.Table.from_pandas(extra)
+            )
         frame = pd.concat([self.features.add_prefix(FEATURE), self.rows], axis=1)
         table = pa.Table.from_pandas(frame, preserve_index=False)
         metadata = {**table.schema.metadata, b"catgrid": json.dumps(asdict(self.about))}
-        with atomic(path) as scratch:
-            pq.write_table(table.replace_schema_metadata(metadata), scratch)
+        write_parquet(path, table.replace_schema_metadata(metadata))
 
     @classmethod
     def load(cls, path: Path) -> Dataset:
-        with path.open("rb") as stream:
-            table = pq.ParquetFile(stream).read(use_threads=False)
+        table = read_parquet(path)
         frame = table.to_pandas(use_threads=False)
         stored = [name for name in frame if name.startswith(FEATURE)]
         features = frame[stored].rename(columns=lambda name: name.removeprefix(FEATURE))
         about = About(**json.loads(table.schema.metadata[b"catgrid"]))
-        return cls(features, frame.drop(columns=stored), about)
+        extras = {
+            extra.suffixes[-2][1:]: read_parquet(extra).to_pandas()
+            for extra in sorted(path.parent.glob(f"{path.stem}.*.parquet"))
+        }
+        return cls(features, frame.drop(columns=stored), about, extras)
+
+
+def write_parquet(path: Path, table: pa.Table, **options: Any) -> None:
+    with atomic(path) as scratch, scratch.open("wb") as stream:
+        pq.write_table(table, stream, **options)
+
+
+def read_parquet(path: Path) -> pa.Table:
+    with path.open("rb") as stream:
+        return pq.ParquetFile(stream).read(use_threads=False)

@@ -3,14 +3,19 @@
 import hashlib
 import json
 import os
-import sys
+import shutil
+import time
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 PARTIAL = ".partial"
+ABANDONED_AFTER_S = 600
+PACKAGE = Path(__file__).parents[1]
+#: Holds conf/ and workflow/: inside an installed wheel, or else at the top of the checkout.
+HOME = PACKAGE / "_bundled" if (PACKAGE / "_bundled").is_dir() else PACKAGE.parents[1]
 
 
 @contextmanager
@@ -25,6 +30,27 @@ def atomic(path: Path) -> Iterator[Path]:
         scratch.replace(path)
     finally:
         scratch.unlink(missing_ok=True)
+
+
+@contextmanager
+def atomic_folder(path: Path) -> Iterator[Path]:
+    """Yield an empty folder that becomes `path` only if the block finishes."""
+    scratch = path.with_name(f".{uuid.uuid4().hex}{PARTIAL}")
+    scratch.mkdir(parents=True)
+    try:
+        yield scratch
+        shutil.rmtree(path, ignore_errors=True)
+        scratch.rename(path)
+    finally:
+        shutil.rmtree(scratch, ignore_errors=True)
+
+
+def remove_partial(folder: Path) -> None:
+    """Remove what killed commands left half written, unless it may still be being written."""
+    for path in list(folder.rglob(f".*{PARTIAL}")):
+        with suppress(OSError):
+            if time.time() - path.stat().st_mtime > ABANDONED_AFTER_S:
+                shutil.rmtree(path) if path.is_dir() else path.unlink()
 
 
 def write_bytes(path: Path, content: bytes) -> None:
@@ -42,6 +68,11 @@ def write_json(path: Path, value: Any) -> None:
 
 def read_json(path: Path) -> Any:
     return json.loads(path.read_text(encoding="utf-8"))
+
+
+def size(path: Path) -> int | None:
+    """In bytes; None if there is no such file."""
+    return path.stat().st_size if path.is_file() else None
 
 
 def sha256(path: Path) -> str:
@@ -65,7 +96,7 @@ def locked(path: Path, waiting: str = "") -> Iterator[None]:
         lock.acquire(blocking=False)
     except Timeout:
         if waiting:
-            print(waiting, file=sys.stderr, flush=True)
+            print(waiting, flush=True)
         lock.acquire()
     try:
         yield

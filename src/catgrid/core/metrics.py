@@ -1,8 +1,11 @@
 """Errors. Predictions are values, or a column of probabilities per class."""
 
+from typing import Literal
+
 import numpy as np
 
 SMALLEST_PROBABILITY = 1e-15
+SIDES: tuple[Literal["left", "right"], ...] = ("left", "right")
 
 
 def row_loss(metric: str, y: np.ndarray, predicted: np.ndarray) -> np.ndarray:
@@ -38,8 +41,6 @@ def _values(metric: str, y: np.ndarray, predicted: np.ndarray) -> dict[str, floa
 
 
 def _classes(y: np.ndarray, predicted: np.ndarray) -> dict[str, float]:
-    from sklearn.metrics import roc_auc_score
-
     found = {
         "logloss": error("logloss", y, predicted),
         "accuracy": (predicted.argmax(axis=1) == y).mean(),
@@ -47,5 +48,15 @@ def _classes(y: np.ndarray, predicted: np.ndarray) -> dict[str, float]:
     present = np.unique(y).astype(int)
     if len(present) > 1:
         scored = present[1:] if predicted.shape[1] == 2 else present
-        found["auc"] = float(np.mean([roc_auc_score(y == k, predicted[:, k]) for k in scored]))
+        found["auc"] = float(np.mean([_auc(y == k, predicted[:, k]) for k in scored]))
     return found
+
+
+def _auc(positive: np.ndarray, score: np.ndarray) -> float:
+    """The chance that a positive row scores above a negative one; a tie counts half.
+
+    Scikit-learn's takes a second to import, and milliseconds a call to check its input.
+    """
+    negatives = np.sort(score[~positive])
+    below = sum(np.searchsorted(negatives, score[positive], side).sum() for side in SIDES)
+    return below / (2 * len(negatives) * positive.sum())

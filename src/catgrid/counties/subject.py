@@ -134,3 +134,14 @@ def report(data: Dataset) -> Subject:
     from catgrid.counties.report.counties import Counties
 
     return Counties(by_county="fips" in data.rows)
+
+
+def extras_v1(panel: Path, tidy: dict[str, Path]) -> dict[str, pd.DataFrame]:
+    """The same tables, from where results of format 1 kept them."""
+    import pandas as pd
+
+    found = {"coverage": pd.read_csv(panel / "coverage.csv")}
+    for source, path in tidy.items():
+        if source.endswith("_shapes"):
+            found[source if source == "state_shapes" else "county_shapes"] = pd.read_parquet(path)
+    return found

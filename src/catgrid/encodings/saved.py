@@ -1,54 +1,34 @@
-"""Embedding tables on disk, and their reuse as an encoding."""
+"""A saved embedding, reused as an encoding."""
 
-import json
 from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
-import pyarrow.parquet as pq
 
-from catgrid.core.errors import CatgridError, Unsupported
-from catgrid.core.files import atomic
+from catgrid.core.errors import Unsupported
 from catgrid.design import Design, Target
+from catgrid.encodings import saved_file
 from catgrid.encodings.base import Encoder
 from catgrid.encodings.dictionary import Dictionary
-
-FORMAT = 1
-
-
-def save(path: Path, vectors: pd.DataFrame, trained_on: dict) -> None:
-    """Write columns `column`, `level` (null for unknown) and `vector`, and what trained them."""
-    table = pa.Table.from_pandas(vectors[["column", "level", "vector"]], preserve_index=False)
-    facts = json.dumps({"format": FORMAT, **trained_on})
-    with atomic(path) as scratch:
-        pq.write_table(table.replace_schema_metadata({"catgrid": facts}), scratch)
-
-
-def trained_on(path: Path) -> dict:
-    try:
-        facts = json.loads(pq.read_schema(path).metadata[b"catgrid"])
-    except (OSError, pa.ArrowException, KeyError, TypeError) as error:
-        raise CatgridError(f"{path} is not an embeddings file that catgrid wrote.") from error
-    if facts["format"] > FORMAT:
-        raise CatgridError(f"{path} has format {facts['format']}. Upgrade catgrid to read it.")
-    return facts
 
 
 class SavedEmbedding(Encoder):
     """Looks levels up in a saved file. Levels that it lacks get its unknown vector.
 
-    Categories that the file does not have stay one-hot.
+    Categories that the file does not have stay one-hot. With `sha256`, any other file is refused.
     """
 
-    def __init__(self, *, path: str, numeric: Sequence[str] = ()) -> None:
+    def __init__(
+        self, *, path: str, sha256: str | None = None, numeric: Sequence[str] = ()
+    ) -> None:
         self.path = path
+        self.sha256 = sha256
         self.numeric = numeric
 
     def fit_design(self, X: pd.DataFrame, target: Target | None) -> Design:
-        trained_on(Path(self.path))
-        saved = pd.read_parquet(self.path).sort_values("level", na_position="first")
+        vectors, _ = saved_file.load(Path(self.path), self.sha256)
+        saved = vectors.sort_values("level", na_position="first")
         names = self.categories(X)
         parts = {name: part for name, part in saved.groupby("column") if name in names}
         if not parts:

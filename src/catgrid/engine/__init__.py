@@ -1,1 +1,1 @@
-"""Splits, one run, metrics and the result record."""
+"""Splits, runs, tuning, blending and choice. It takes datasets, and knows no folder."""

@@ -1,50 +1,67 @@
-"""From a run's config to its encoder and model."""
+"""From a recipe to its encoder and model."""
 
+from dataclasses import replace
+from inspect import signature
+from pkgutil import resolve_name
 from typing import Any
 
 from hydra.errors import InstantiationException
 from hydra.utils import instantiate
 from sklearn.base import is_classifier
 
+from catgrid.core.config import Node
 from catgrid.core.errors import CatgridError
 from catgrid.core.settings import set_if_present
 from catgrid.encodings.base import Encoder
 from catgrid.encodings.transformer import Transformer
+from catgrid.engine.recipe import Recipe
 from catgrid.models.base import Model
 
-DESCRIPTIVE = ("leaky", "shared", "sha256")  # keys of an encoding's YAML that are no constructor's
+DESCRIPTIVE = ("leaky", "shared")  # keys of an encoding's YAML that are no constructor's
+SET_BY_THE_RUN = ("seed", "threads", "device", "rounds", "random_state", "numeric", "ignore")
 
 
-def _create(config: dict[str, Any]) -> Any:
+def _create(node: Node) -> Any:
     try:
-        return instantiate(config, _convert_="all")
+        return instantiate(node, _convert_="all")
     except InstantiationException as error:
-        raise CatgridError(f"{config['_target_']}: {error.__cause__ or error}") from error
+        raise CatgridError(f"{node['_target_']}: {error.__cause__ or error}") from error
 
 
-def _place(model: Model, run: dict[str, Any]) -> Model:
-    model.seed, model.threads, model.device = run["seed"], run["threads"], run["device"]
+def _place(model: Any, recipe: Recipe) -> Model:
+    model.seed, model.threads, model.device = recipe.seed, recipe.threads, recipe.device
     return model
 
 
-def build_model(run: dict[str, Any]) -> Model:
-    model = _create(run["model"])
+def build_model(recipe: Recipe) -> Model:
+    model = _create(recipe.model)
     if not isinstance(model, Model):
         from catgrid.models.estimator import Estimator
 
         model = Estimator(classifier=model) if is_classifier(model) else Estimator(regressor=model)
-    return _place(model, run)
+    return _place(model, recipe)
 
 
-def build_encoder(run: dict[str, Any]) -> Encoder:
-    encoder = _create({k: v for k, v in run["encoding"].items() if k not in DESCRIPTIVE})
+def build_encoder(recipe: Recipe) -> Encoder:
+    encoder = _create({k: v for k, v in recipe.encoding.items() if k not in DESCRIPTIVE})
     if not isinstance(encoder, Encoder):
         encoder = Transformer(transformer=encoder)
     if network := getattr(encoder, "network", None):
-        _place(network, run)
-    return set_if_present(encoder, random_state=run["seed"])
+        _place(network, recipe)
+    return set_if_present(encoder, random_state=recipe.seed)
 
 
-def is_joint(run: dict[str, Any]) -> bool:
-    """Whether the model is the network that the encoding is trained with."""
-    return run["encoding"].get("network") == run["model"]
+def with_defaults(recipe: Recipe) -> Recipe:
+    """With the settings that catgrid's own classes take by default, for the record."""
+    return replace(recipe, encoding=_completed(recipe.encoding), model=_completed(recipe.model))
+
+
+def _completed(node: Any) -> Any:
+    if not isinstance(node, dict) or not str(node.get("_target_")).startswith("catgrid."):
+        return node
+    defaults = {
+        name: list(setting.default) if isinstance(setting.default, tuple) else setting.default
+        for name, setting in signature(resolve_name(node["_target_"])).parameters.items()
+        if setting.default is not setting.empty and name not in SET_BY_THE_RUN
+    }
+    return {"_target_": None} | defaults | {key: _completed(value) for key, value in node.items()}

@@ -1,5 +1,7 @@
 """Permutation importance, by column and by source."""
 
+from functools import cache
+
 import numpy as np
 import pandas as pd
 
@@ -9,7 +11,10 @@ from catgrid.engine.task import Task
 
 ROWS = 2000
 REPEATS = 3
-MOST_COLUMNS = 200
+# In a wide table, columns are first shuffled in blocks. Only a block that raises the error by
+# this share is taken apart; the columns of any other share its rise.
+MOST_BLOCKS = 200
+WORTH_A_LOOK = 0.001
 
 
 def importance(pipeline: Pipeline, task: Task, test: np.ndarray) -> pd.DataFrame:
@@ -20,21 +25,29 @@ def importance(pipeline: Pipeline, task: Task, test: np.ndarray) -> pd.DataFrame
     repeated = np.tile(sample, REPEATS)
     features = task.data.features[pipeline.columns]
     intact, others = (features.iloc[rows].reset_index(drop=True) for rows in (repeated, shuffled))
-    facts, y = task.data.rows.iloc[repeated], task.y(repeated)
+    rows, y = task.data.rows.iloc[repeated], task.y(repeated)
 
-    def errors(columns: list[str]) -> np.ndarray:
+    @cache
+    def errors(*columns: str) -> np.ndarray:
         changed = intact.copy(deep=False)
-        changed[columns] = others[columns]
-        losses = metrics.row_loss(task.metric, y, pipeline.predict(changed, facts))
+        for name in columns:
+            changed[name] = others[name]
+        losses = metrics.row_loss(task.metric, y, pipeline.predict(changed, rows))
         return metrics.from_mean_loss(task.metric, losses.reshape(REPEATS, -1).mean(axis=1))
 
+    rises = {}
+    for block in np.array_split(pipeline.columns, MOST_BLOCKS):
+        rise = errors(*block.tolist()) - errors()
+        matters = rise.mean() > WORTH_A_LOOK * errors().mean()
+        for name in block.tolist():
+            rises["column", name] = errors(name) - errors() if matters else rise / len(block)
     sources: dict[str, list[str]] = {}
     for name in pipeline.columns:
         sources.setdefault(task.data.about.sources.get(name, name), []).append(name)
-    groups = {("column", name): [name] for name in pipeline.columns[:MOST_COLUMNS]}
     if len(sources) < len(pipeline.columns):
-        groups |= {("source", name): v for name, v in list(sources.items())[:MOST_COLUMNS]}
-    before = errors([])
-    rises = ((*group, errors(columns) - before) for group, columns in groups.items())
-    found = [(kind, name, rise.mean(), rise.std(ddof=1)) for kind, name, rise in rises]
+        for name, (first, *more) in sources.items():
+            rises["source", name] = (
+                errors(first, *more) - errors() if more else rises["column", first]
+            )
+    found = [(*group, rise.mean(), rise.std(ddof=1)) for group, rise in rises.items()]
     return pd.DataFrame(found, columns=["kind", "name", "increase", "sd"])

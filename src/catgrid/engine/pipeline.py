@@ -2,7 +2,6 @@
 
 from copy import copy
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -10,8 +9,9 @@ import pandas as pd
 from catgrid.core.errors import Unsupported
 from catgrid.design import Design, Target
 from catgrid.encodings.base import Encoder
-from catgrid.engine.build import build_model, is_joint
-from catgrid.engine.meter import Stopwatch, peak_mb
+from catgrid.engine.build import build_model
+from catgrid.engine.meter import Stopwatch
+from catgrid.engine.recipe import Recipe
 from catgrid.engine.task import Stage
 from catgrid.models.base import Constant, Model, NothingVaries, Watch, check_varies
 from catgrid.outcome import Classes, Values
@@ -23,6 +23,7 @@ class Pipeline:
     model: Model
     outcome: Classes | Values
     next_encoder: Encoder  # unfitted, with the settings that this fit chose
+    costs: dict[str, float]
 
     @property
     def columns(self) -> list[str]:
@@ -38,38 +39,41 @@ class Encoded:
 
     encoder: Encoder
     seconds: float
-    peak_mb: float
     design: Design | None = None
 
+    def training_design(self, stage: Stage, rows: np.ndarray | slice = slice(None)) -> Design:
+        if self.design is None:
+            return self.encoder.design(stage.X.iloc[rows])
+        return self.design.take(rows)
 
-def encode(run: dict[str, Any], encoder: Encoder, stage: Stage) -> Encoded:
+
+def encode(recipe: Recipe, encoder: Encoder, stage: Stage) -> Encoded:
     encoder.set_params(numeric=stage.numeric)
     if network := getattr(encoder, "network", None):
         network.warm_up()
-    clock = Stopwatch(run)
+    clock = Stopwatch(recipe)
     design = encoder.fit_design(stage.X, stage.target)
-    return Encoded(encoder, clock.lap(), peak_mb(), design)
+    return Encoded(encoder, clock.lap(), design)
 
 
 def fit(
-    run: dict[str, Any],
+    recipe: Recipe,
     stage: Stage,
     encoded: Encoded,
     watched: tuple[pd.DataFrame, pd.DataFrame] | None = None,
     like: Model | None = None,
-) -> tuple[Pipeline, dict[str, float]]:
-    """Fit the run's model, or refit one, and say what that and the encoding cost."""
-    encoder, model = copy(encoded.encoder), like.for_refit() if like else build_model(run)
+) -> Pipeline:
+    """Fit the recipe's model on encoded rows, or refit one with what it chose."""
+    encoder, model = copy(encoded.encoder), like.for_refit() if like else build_model(recipe)
     model.warm_up()
-    next_encoder, clock = encoder.for_refit(), Stopwatch(run)
+    next_encoder, clock = encoder.for_refit(), Stopwatch(recipe)
     # Trees reuse a network's table, and need not carry the network.
     network = encoder.__dict__.pop("network_", None)
-    design = encoder.design(stage.X) if encoded.design is None else encoded.design
-    costs = {"encode_s": encoded.seconds + clock.lap(), "fit_s": 0.0}
-    if is_joint(run):
-        model, costs = network, {"encode_s": costs["encode_s"] - encoded.seconds}
-        costs["fit_s"] = encoded.seconds
+    design = encoded.training_design(stage)
+    if recipe.is_joint:
+        model, costs = network, {"encode_s": clock.lap(), "fit_s": encoded.seconds}
     else:
+        costs = {"encode_s": encoded.seconds + clock.lap()}
         rows = slice(None) if encoder.rows_ is None else encoder.rows_
         watch = _watch(encoder, stage, *watched) if watched else None
         model = _fit_model(model, design.take(rows), stage.target.take(rows), watch)
@@ -78,7 +82,8 @@ def fit(
     tables = getattr(encoder, "tables_", [column.table for column in design.coded])
     parameters = sum(table.size for table in tables if table is not None)
     costs |= {"width": design.width, "parameters": parameters or model.table_size()}
-    return Pipeline(encoder, model, stage.outcome, next_encoder), costs
+    costs |= {"rounds": model.rounds_} if model.rounds_ else {}
+    return Pipeline(encoder, model, stage.outcome, next_encoder, costs)
 
 
 def _watch(encoder: Encoder, stage: Stage, features: pd.DataFrame, rows: pd.DataFrame) -> Watch:

@@ -1,21 +1,13 @@
-"""The result of one run, stored as one atomic Parquet file that is named by its key."""
+"""The result of one run."""
 
 from __future__ import annotations
 
-import json
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.parquet as pq
 
-from catgrid.core.errors import CatgridError
-from catgrid.core.files import atomic
-
-FORMAT = 1
-TUNED = "_tuned"  # ends the model name of a tuned run
+from catgrid.core.config import TUNED as TUNED
 
 
 class Cell(NamedTuple):
@@ -58,39 +50,3 @@ class Record:
     @property
     def is_baseline(self) -> bool:
         return self.model.startswith("naive")
-
-    def save(self, folder: Path) -> None:
-        facts = {k: v for k, v in vars(self).items() if k not in ("val", "test")}
-        columns = {}
-        if self.val is not None and self.test is not None:
-            both = np.concatenate([self.val, self.test])
-            columns["test"] = np.arange(len(both)) >= len(self.val)
-            columns |= {f"p{k}": values for k, values in enumerate(both.reshape(len(both), -1).T)}
-        table = pa.table(columns, metadata={"catgrid": json.dumps({"format": FORMAT, **facts})})
-        with atomic(record_path(folder, self.key)) as scratch:
-            pq.write_table(table, scratch, use_dictionary=False)
-
-    @classmethod
-    def load(cls, path: Path) -> Record:
-        with path.open("rb") as stream:
-            table = pq.ParquetFile(stream).read(use_threads=False)
-        facts = json.loads(table.schema.metadata[b"catgrid"])
-        if (version := facts.pop("format")) > FORMAT:
-            raise CatgridError(f"{path} has record format {version}. Upgrade catgrid to read it.")
-        if table.num_columns:
-            test, *values = (column.to_numpy() for column in table.columns)
-            both = values[0] if len(values) == 1 else np.column_stack(values)
-            facts |= {"val": both[~test], "test": both[test]}
-        return cls(**facts)
-
-
-def record_path(folder: Path, key: str) -> Path:
-    return folder / f"{key}.parquet"
-
-
-def find(folder: Path, key: str) -> Record | None:
-    """The record with this key, unless it is absent or damaged."""
-    try:
-        return Record.load(record_path(folder, key))
-    except (OSError, pa.ArrowException):
-        return None

@@ -33,7 +33,7 @@ class TaskResults:
     # Columns: kind ("column" or "source"), name, increase (in the error), sd.
     importance: pd.DataFrame | None = None
     # The last fold's learned tables, a row per level. Columns: variant ("trained", "untrained" or
-    # "no_migration"), seed, column, level, count, vector (an array).
+    # one of the task's `without`), seed, column, level, count, vector (an array).
     embeddings: pd.DataFrame | None = None
     # The selected cell, refitted on all rows, for the rows without a target yet.
     # Columns: those of `data.rows`, and prediction.
@@ -75,14 +75,17 @@ class TaskResults:
 @dataclass
 class Results:
     name: str
-    folder: Path  # where the outputs go
+    folder: Path  # where they are published
     config: dict[str, Any]  # the resolved root config
     command: str  # reproduces the results
     provenance: dict[str, Any]  # data, commit, packages, hardware
     tasks: dict[str, TaskResults]
-    credits: list[str] = field(default_factory=list)
-    coverage: pd.DataFrame | None = None
-    shapes: dict[str, pd.DataFrame] = field(default_factory=dict)  # "counties" and "states"
+    overrides: list[str] = field(default_factory=list)
+
+    @property
+    def credits(self) -> list[str]:
+        entries = (e for group in ("source", "task") for e in self.config.get(group, {}).values())
+        return list(dict.fromkeys(filter(None, (entry.get("credit") for entry in entries))))
 
     @property
     def records(self) -> list[Record]:

@@ -27,56 +27,94 @@ def labelled(data: Dataset) -> np.ndarray:
     return np.flatnonzero(data.rows["y"].notna())
 
 
-def deal(data: Dataset, rows: np.ndarray, piles: int, seed: int) -> np.ndarray:
-    """A pile number per row: whole groups together, or else stratified on the target."""
-    rng = np.random.default_rng(seed)
-    if "group" in data.rows:
-        groups, names = pd.factorize(data.rows["group"].iloc[rows], use_na_sentinel=False)
-        order = np.lexsort((rng.random(len(names)), -np.bincount(groups)))
+def units(rows: pd.DataFrame) -> np.ndarray | None:
+    """A number for each set of rows that stays together: a group, or the copies of a record."""
+    names = [name for name in ("group", "twin") if name in rows]
+    codes = [pd.factorize(rows[name], use_na_sentinel=False)[0] for name in names]
+    if len(codes) < 2:
+        return codes[0] if codes else None
+    from scipy.sparse import coo_array, csgraph
+
+    # Groups that hold copies of one record are joined.
+    group, twin = codes[0], codes[1] + codes[0].max() + 1
+    links = coo_array((np.ones(len(rows)), (group, twin)), shape=(twin.max() + 1,) * 2)
+    return pd.factorize(csgraph.connected_components(links, directed=False)[1][group])[0]
+
+
+def fold_numbers(data: Dataset, rows: np.ndarray, folds: int, seed: int) -> np.ndarray:
+    """A fold for each row: whole groups, largest first, or else stratified on the target."""
+    rng, about = np.random.default_rng(seed), data.rows.iloc[rows]
+    unit = np.arange(len(rows)) if (found := units(about)) is None else found
+    if "group" in about:
+        strata = -np.bincount(unit)
     else:
-        groups, y = np.arange(len(rows)), data.rows["y"].to_numpy()[rows]
+        y = about["y"].to_numpy()[np.unique(unit, return_index=True)[1]]
         # Classes in order of appearance, so that renaming them moves no row.
         strata = pd.factorize(y)[0] if data.about.classes else y
-        order = np.lexsort((rng.random(len(rows)), strata))
-    rounds = np.tile(np.arange(piles), (len(order) // piles + 1, 1))
-    if not data.about.classes and "group" not in data.rows and len(order) >= piles:
-        rounds = rng.permuted(rounds, axis=1)  # or one pile would always get the largest values
-    pile = np.empty(len(order), int)
-    pile[order] = rounds.ravel()[: len(order)]
-    return pile[groups]
+    order = np.lexsort((rng.random(len(strata)), strata))
+    rounds = np.tile(np.arange(folds), (len(order) // folds + 1, 1))
+    if not data.about.classes and "group" not in about and len(order) >= folds:
+        rounds = rng.permuted(rounds, axis=1)  # or one fold would always get the largest values
+    numbers = np.empty(len(order), int)
+    numbers[order] = rounds.ravel()[: len(order)]
+    return numbers[unit]
 
 
 def set_aside(data: Dataset, rows: np.ndarray, share: float, seed: int = 0) -> np.ndarray:
     """A mask of about this share of the rows: the latest, whole groups, or a stratified sample."""
     if "time" in data.rows:
-        time = data.rows["time"].to_numpy()[rows]
-        cut = np.quantile(time, 1 - share, method="higher")
-        return time >= cut if cut > time.min() else time > cut
-    piles = round(1 / share)
-    pile = deal(data, rows, piles, seed)
-    # The last pile holds neither the largest group nor, for a rare class, its first row.
-    return pile == pile.max() if pile.max() else np.zeros(len(rows), bool)
+        return _latest(data.rows["time"].to_numpy()[rows], share)
+    number = fold_numbers(data, rows, round(1 / share), seed)
+    # The last fold holds neither the largest group nor, for a rare class, its first row.
+    return number == number.max() if number.max() else np.zeros(len(rows), bool)
+
+
+def validated(
+    name: str, data: Dataset, train: np.ndarray, test: np.ndarray, seed: int = 0
+) -> Fold | None:
+    """The fold with a fifth of `train` set aside, unless some part would have no rows."""
+    aside = set_aside(data, train, VALIDATION_SHARE, seed) if len(train) and len(test) else None
+    if aside is None or not aside.any():
+        return None
+    return Fold(name, train, test, train[~aside], train[aside])
+
+
+def forward(data: Dataset, days: np.ndarray, last: Fold) -> Fold | None:
+    """For rows that were split without regard to their dates: the earlier, then the latest."""
+    dated = np.flatnonzero(np.isfinite(days) & data.rows["y"].notna())
+    if len(dated) < len(days) / 2:
+        return None
+    late = _latest(days[dated], VALIDATION_SHARE)
+    train, test = dated[~late], dated[late]
+    if "group" in data.rows:  # or the test's groups would no longer be new
+        train, test = np.intersect1d(train, last.train), np.intersect1d(test, last.test)
+    return validated("later", data, train, test[np.argsort(days[test], kind="stable")])
+
+
+def _latest(time: np.ndarray, share: float) -> np.ndarray:
+    cut = np.quantile(time, 1 - share, method="higher")
+    return time >= cut if cut > time.min() else time > cut
 
 
 @dataclass(frozen=True)
-class Table:
+class TableSplit:
     """Splits by what the rows have: a given part, a time, groups, or only the target."""
 
     folds: int = 5
     seed: int = 0
 
     def final(self, data: Dataset) -> np.ndarray:
-        """The rows that the selected cell is refitted on."""
-        return labelled(data)
+        """The rows that the selected cell is refitted on. A given test part stays unseen."""
+        rows = labelled(data)
+        return rows[data.rows["part"].to_numpy()[rows] == "train"] if "part" in data.rows else rows
 
     def __call__(self, data: Dataset) -> list[Fold]:
-        rows, folds = labelled(data), []
-        for name, train, test in self._masks(data, rows):
-            fitted = rows[train]
-            if train.any() and test.any():
-                aside = set_aside(data, fitted, VALIDATION_SHARE, self.seed)
-                if aside.any():
-                    folds.append(Fold(name, fitted, rows[test], fitted[~aside], fitted[aside]))
+        rows = labelled(data)
+        folds = [
+            fold
+            for name, train, test in self._masks(data, rows)
+            if (fold := validated(name, data, rows[train], rows[test], self.seed))
+        ]
         if not folds:
             raise CatgridError(
                 f"{data.about.title} cannot be split into training, validation and test rows: "
@@ -106,5 +144,5 @@ class Table:
                 (str(number), time < start, (time >= start) & (time < end))
                 for number, (start, end) in enumerate(pairwise(edges), 1)
             ]
-        pile = deal(data, rows, self.folds, self.seed)
-        return [(str(number + 1), pile != number, pile == number) for number in range(self.folds)]
+        numbers = fold_numbers(data, rows, self.folds, self.seed)
+        return [(str(k + 1), numbers != k, numbers == k) for k in range(self.folds)]

@@ -1,17 +1,19 @@
 """A dataset under a task's rules: which columns count, and how rows are split and weighted."""
 
+import uuid
 from dataclasses import dataclass
 from functools import cached_property
 from pkgutil import resolve_name
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from catgrid.core.config import TaskConfig
 from catgrid.core.dataset import Dataset
 from catgrid.core.errors import CatgridError, nearest
+from catgrid.core.files import digest
 from catgrid.design import Target
-from catgrid.engine.splits import Fold, set_aside
+from catgrid.engine.splits import Fold, set_aside, units
 from catgrid.outcome import Classes, Values
 
 HOLDOUT_SHARE = 0.1
@@ -31,10 +33,11 @@ class Stage:
 
 
 class Task:
-    def __init__(self, config: dict[str, Any], data: Dataset) -> None:
-        self.config = config
+    def __init__(self, name: str, config: TaskConfig, data: Dataset) -> None:
+        self.name, self.config = name, config
+        self.identity = uuid.uuid4().hex  # by which a worker knows that it has this task
         self.data = data.select(_columns(config, data))
-        options = dict(config["split"])
+        options = dict(config.split)
         self.split = resolve_name(options.pop("_target_"))(**options)
 
     @property
@@ -44,6 +47,17 @@ class Task:
     @cached_property
     def folds(self) -> list[Fold]:
         return self.split(self.data)
+
+    @cached_property
+    def fold_keys(self) -> dict[str, str]:
+        """By fold, a hash of all that its fits depend on but their encoding, model and seed."""
+        rules = [self.config.scale, self.config.half_life, self.config.split.get("gap")]
+        return {
+            fold.name: digest(
+                self.data.fingerprint(fold.train, fold.test, fold.inner, fold.val), rules
+            )
+            for fold in self.folds
+        }
 
     def y(self, rows: np.ndarray) -> np.ndarray:
         return self.data.rows["y"].to_numpy()[rows]
@@ -57,23 +71,23 @@ class Task:
         return list(present.columns[present.groupby(times).any().mean() > 0.5])
 
     def stage(self, rows: np.ndarray, columns: list[str], seed: int) -> Stage:
-        X, facts = self.data.features[columns].iloc[rows], self.data.rows.iloc[rows]
+        X, about = self.data.features[columns].iloc[rows], self.data.rows.iloc[rows]
         X = X[[name for name, column in X.items() if _varies(column)]]
         classes = len(self.data.about.classes)
-        outcome = Classes(facts, classes) if classes else Values(facts, self.config["scale"])
-        time = facts["time"].to_numpy() if "time" in facts else None
-        y, weight = outcome.forward(facts)
-        if self.config["half_life"] and time is not None:
-            recency = 0.5 ** ((time.max() - time) / self.config["half_life"])
+        outcome = Classes(about, classes) if classes else Values(about, self.config.scale)
+        time = about["time"].to_numpy() if "time" in about else None
+        y, weight = outcome.forward(about)
+        if self.config.half_life and time is not None:
+            recency = 0.5 ** ((time.max() - time) / self.config.half_life)
             weight = recency if weight is None else recency * weight
-        gap = self.config["split"].get("gap")
+        gap = self.config.split.get("gap")
         target = Target(
             y,
             outcome.n_classes,
             weight=None if weight is None else weight / weight.mean(),
             time=time,
-            known=facts["known"].to_numpy() if gap else None,
-            groups=pd.factorize(facts["group"])[0] if "group" in facts else None,
+            known=about["known"].to_numpy() if gap else None,
+            groups=units(about),
             holdout=set_aside(self.data, rows, HOLDOUT_SHARE, seed),
         )
         return Stage(X, target, outcome)
@@ -86,16 +100,16 @@ def _varies(column: pd.Series) -> bool:
     return bool((values != values[0]).any())
 
 
-def _columns(config: dict[str, Any], data: Dataset) -> list[str]:
+def _columns(config: TaskConfig, data: Dataset) -> list[str]:
     """The features less those dropped, sorted so that their order in a file affects nothing."""
-    sources, wanted = data.about.sources, config["categories"]
+    sources, wanted = data.about.sources, config.categories
     for name in wanted or ():
         if name not in data.categorical:
             raise CatgridError(f"There is no category {name!r}. {nearest(name, data.categorical)}")
     known = {*data.features, *sources, *sources.values()}
-    if unknown := [name for name in config["drop"] if name not in known]:
+    if unknown := [name for name in config.drop if name not in known]:
         hint = nearest(str(unknown[0]), known)
         raise CatgridError(f"There is no column or source {unknown[0]!r} to drop. {hint}")
     unwanted = {name for name in data.categorical if wanted is not None and name not in wanted}
-    dropped = {*config["drop"], *unwanted}
+    dropped = {*config.drop, *unwanted}
     return sorted(name for name in data.features if not {name, sources.get(name)} & dropped)

@@ -1,27 +1,12 @@
-"""A seeded Optuna search that resumes from its finished trials."""
+"""A seeded Optuna search."""
 
 from collections.abc import Callable
-from copy import deepcopy
-from pathlib import Path
 from typing import Any
-
-from catgrid.core.files import read_json, write_json
 
 RANDOM_TRIALS = 5
 
-
-def with_params(run: dict[str, Any], params: dict[str, Any]) -> dict[str, Any]:
-    """The run with these model settings; a dotted name reaches into a nested estimator."""
-    tuned = deepcopy(run)
-    for name, value in params.items():
-        *parents, last = name.split(".")
-        node = tuned["model"]
-        for parent in parents:
-            node = node[parent]
-        node[last] = value
-    if run["encoding"].get("network") == run["model"]:
-        tuned["encoding"]["network"] = tuned["model"]
-    return tuned
+Params = dict[str, Any]
+Trial = dict[str, Any]  # number, params and error; or, if it failed, a reason and no error
 
 
 def _distribution(space: dict[str, Any]) -> Any:
@@ -34,35 +19,54 @@ def _distribution(space: dict[str, Any]) -> Any:
     return kind(space["low"], space["high"], log=space.get("log", False))
 
 
-def search(
-    spaces: dict[str, Any],
-    budget: int,
-    seed: int,
-    objective: Callable[[dict[str, Any]], float],
-    folder: Path,
-) -> list[dict[str, Any]]:
-    """Trial 0 is the defaults, and `budget` more follow.
+def suggest(spaces: dict[str, Any], seed: int, errors: list[float | None]) -> Params:
+    """The settings to try after trials with these errors; None marks one that failed.
 
-    Each trial is a file. Replaying them puts the sampler back in the state that it was in.
+    Replaying the trials puts the sampler in the state that they left it in, in any process.
     """
-    import optuna
+    search = _searches.get(key := repr((spaces, seed)))
+    if search is None or search.errors != errors[: len(search.errors)]:
+        _searches.clear()
+        search = _searches[key] = _Search(spaces, seed)
+    for error in errors[len(search.errors) :]:
+        search.tell(error)
+    return search.params()
 
-    def trial(number: int, params: dict[str, Any]) -> dict[str, Any]:
-        path = folder / f"{number}.json"
-        if not path.exists():
-            write_json(path, {"number": number, "params": params, "error": objective(params)})
-        return read_json(path)
 
-    optuna.logging.set_verbosity(optuna.logging.WARNING)
-    sampler = optuna.samplers.TPESampler(seed=seed, n_startup_trials=RANDOM_TRIALS)
-    study = optuna.create_study(sampler=sampler)
-    trials = [trial(0, {})]
-    for number in range(1, budget + 1):
-        asked = study.ask({name: _distribution(space) for name, space in spaces.items()})
-        params = {
-            name: spaces[name]["choices"][value] if "choices" in spaces[name] else value
-            for name, value in asked.params.items()
+class _Search:
+    def __init__(self, spaces: dict[str, Any], seed: int) -> None:
+        import optuna
+
+        optuna.logging.set_verbosity(optuna.logging.WARNING)
+        sampler = optuna.samplers.TPESampler(seed=seed, n_startup_trials=RANDOM_TRIALS)
+        self.study, self.spaces = optuna.create_study(sampler=sampler), spaces
+        self.errors: list[float | None] = []
+        self._ask()
+
+    def _ask(self) -> None:
+        self.asked = self.study.ask({k: _distribution(v) for k, v in self.spaces.items()})
+
+    def tell(self, error: float | None) -> None:
+        # A crash counts as the worst result, so that the search moves away from its settings.
+        self.study.tell(self.asked, float("inf") if error is None else error)
+        self.errors.append(error)
+        self._ask()
+
+    def params(self) -> Params:
+        return {
+            name: self.spaces[name]["choices"][value] if "choices" in self.spaces[name] else value
+            for name, value in self.asked.params.items()
         }
-        trials.append(trial(number, params))
-        study.tell(asked, trials[-1]["error"])
+
+
+_searches: dict[str, _Search] = {}  # the latest, so that each trial is replayed only once
+
+
+def search(
+    budget: int, next_params: Callable[[list], Params], attempt: Callable[[int, Params], Trial]
+) -> list[Trial]:
+    """Trial 0 is the defaults, and `budget` more follow."""
+    trials = [attempt(0, {})]
+    for number in range(1, budget + 1):
+        trials.append(attempt(number, next_params([trial.get("error") for trial in trials[1:]])))
     return trials

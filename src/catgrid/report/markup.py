@@ -6,6 +6,7 @@ from typing import Any
 
 import pandas as pd
 
+from catgrid.core.spreadsheets import csv
 from catgrid.report.document import Answer, Block, Command, Document, Exhibit, Table
 from catgrid.report.stats.intervals import Estimate
 from catgrid.report.wording import printable
@@ -21,8 +22,6 @@ LATEX = str.maketrans(
     | {"★": r"$\star$", "≈": r"$\approx$", "▲": r"$\triangle$", "µ": r"$\mu$", "²": "$^2$"}
     | {"∞": r"$\infty$", "“": "``", "”": "''"}
 )
-# What a spreadsheet would run. A plain signed number is harmless.
-FORMULA = re.compile(r"^(?=\s*[=+\-@]|[\t\r])(?![+-][0-9]+(?:\.[0-9]+)?\Z)")
 
 
 def escaped(text: str) -> str:
@@ -68,18 +67,6 @@ def table_csv(table: Table) -> str:
                 flat[name] = value
         rows.append(flat)
     return csv(pd.DataFrame(rows), table.synthetic)
-
-
-def csv(frame: pd.DataFrame, synthetic: bool = False) -> str:
-    """Text that would be run as a formula gets the leading apostrophe that spreadsheets know."""
-    safe = frame.assign(synthetic=True) if synthetic else frame.copy(deep=False)
-    for name in frame.select_dtypes(exclude=["number", "bool"]):
-        safe[name] = frame[name].map(_inert)
-    return safe.rename(columns=_inert).to_csv(index=False, lineterminator="\n")
-
-
-def _inert(value: Any) -> Any:
-    return FORMULA.sub("'", value) if isinstance(value, str) else value
 
 
 def _block(block: Block) -> str:

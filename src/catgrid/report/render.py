@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from catgrid.core.spreadsheets import csv
 from catgrid.engine.results import Results
 from catgrid.report import markup, runs
 from catgrid.report.document import Chart, Document, Exhibit, HeatMap, Map, Table
@@ -18,8 +19,8 @@ def render(results: Results, folder: Path) -> str:
     tasks, every_run = _scores(results), runs.runs(results)
     document = outline(results, tasks)
     files = _document_files(document) | _data_files(tasks)
-    files["runs.csv"] = markup.csv(every_run)
-    files["comparison.csv"] = markup.csv(runs.comparison(results, every_run))
+    files["runs.csv"] = csv(every_run)
+    files["comparison.csv"] = csv(runs.comparison(results, every_run))
     for name, text in files.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_bytes(text.encode())
@@ -80,5 +81,5 @@ def _data_files(tasks: list[Scores]) -> dict[str, str]:
         for column, (first, *_) in embeddings.learned(scores.task, "trained").items():
             frames[f"embeddings/{names(scores.task.name, column)}.csv"] = embeddings.exported(first)
         for name in frames.keys() - files.keys():
-            files[name] = markup.csv(frames[name], scores.synthetic)
+            files[name] = csv(frames[name], scores.synthetic)
     return files

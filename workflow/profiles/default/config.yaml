@@ -2,9 +2,8 @@ cores: all
 keep-going: true
 scheduler: greedy
 quiet: [rules, host, reason]
-# A job's name holds a hash of its recipe, and the workflow takes a lock that ends with its
+# An output's path holds a hash of its recipe, and the workflow takes a lock that ends with its
 # process. So nothing depends on .snakemake/, and a killed run needs no --unlock.
 nolock: true
 rerun-incomplete: true
 rerun-triggers: [mtime]
-drop-metadata: true

@@ -15,4 +15,3 @@ quiet: [rules, host, reason]
 nolock: true
 rerun-incomplete: true
 rerun-triggers: [mtime]
-drop-metadata: true

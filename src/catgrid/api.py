@@ -1,0 +1,45 @@
+"""catgrid from Python: `compare` and `load`."""
+
+from __future__ import annotations
+
+import warnings
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from catgrid.store.predictor import Predictor
+
+if TYPE_CHECKING:  # `load` must work where only a model's requirements are installed
+    from catgrid.workflow.result import Result
+
+
+def compare(
+    table: Any,
+    target: Any,
+    *,
+    out: str | PathLike | None = None,
+    conf: str | PathLike | None = None,
+    cores: int | None = None,
+    **options: Any,
+) -> Result:
+    """Compare encodings and models on a table, and fit the best on all of its rows.
+
+    `table` is a pandas or Polars frame, or a file's path. The other keywords are the options of
+    `catgrid compare`, such as `group="shop"` or `categorical=["zip"]`, and its overrides, such as
+    `models=["cart", "mlp"]` or `model={"mlp": {"epochs": 30}}`.
+
+    Nothing is written unless `out` names a folder, which then gets what the command writes.
+    """
+    from catgrid.workflow import keywords, local, progress, result
+
+    request = keywords.request(table, options | {"target": target}, out, conf)
+    frame, write = None if "path" in request.table else table, out is not None
+    compared = local.compare(request, progress.for_python(), cores, frame, write, keep_workers=True)
+    for text in compared.warnings:
+        warnings.warn(text, stacklevel=2)
+    return result.Result(compared.results, Predictor.from_bytes(compared.predictor), request)
+
+
+def load(folder: str | PathLike) -> Predictor:
+    """The model that `compare` saved in this folder, with this release or an earlier one."""
+    return Predictor.load(Path(folder))

@@ -1,0 +1,91 @@
+"""The runs of a comparison, and the keys that name their results."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import product
+from typing import TYPE_CHECKING, NamedTuple, Self
+
+from catgrid.core.code import code_hash, targets
+from catgrid.core.config import TUNED, Config, Node
+from catgrid.core.errors import CatgridError
+from catgrid.core.files import digest
+from catgrid.engine.recipe import Recipe
+
+if TYPE_CHECKING:  # planning lists the runs without loading pandas
+    from catgrid.engine.task import Task
+
+
+class Run(NamedTuple):
+    encoding: str
+    model: str
+    fold: int  # its position among the task's folds
+    seed: int
+    tuned: bool = False
+
+    @property
+    def model_name(self) -> str:
+        return self.model + TUNED * self.tuned
+
+
+@dataclass(frozen=True)
+class Grid:
+    encodings: dict[str, Node]
+    models: dict[str, Node]
+    seeds: list[int]
+    tune: int
+    threads: int
+    device: str
+    code: dict[str, str]  # hashes of what every run uses, and of each encoding and model
+
+    @classmethod
+    def of(cls, config: Config) -> Self:
+        code = {"run": code_hash(["catgrid.engine.run"])}
+        if config.tune:
+            code["tuning"] = code_hash(["catgrid.engine.tuning"])
+        for group, entries in {"encoding": config.encoding, "model": config.model}.items():
+            code |= {f"{group}.{name}": code_hash(targets(e)) for name, e in entries.items()}
+        settings = config.seeds, config.tune, config.threads, config.device
+        return cls(config.encoding, config.model, *settings, code)
+
+    def runs(self, folds: int) -> Iterator[Run]:
+        """By fold and seed, since those runs share their prepared rows."""
+        axes = range(folds), self.seeds, self.encodings, self.models
+        for fold, seed, encoding, model in product(*axes):
+            yield Run(encoding, model, fold, seed)
+            if self.tune and self.models[model].get("search"):
+                yield Run(encoding, model, fold, seed, tuned=True)
+
+    def recipe(self, run: Run) -> Recipe:
+        entries = self.encodings[run.encoding], self.models[run.model]
+        return Recipe.of(*entries, run.seed, self.threads, self.device)
+
+    def encoding_key(self, task: Task, run: Run, recipe: Recipe) -> str:
+        encoding = recipe.encoding | ({"path": None} if "sha256" in recipe.encoding else {})
+        code = [self.code["run"], self.code[f"encoding.{run.encoding}"]]
+        rows = task.fold_keys[task.folds[run.fold].name]
+        return digest(rows, encoding, recipe.seed, recipe.threads, recipe.device, code)
+
+    def search_key(self, task: Task, run: Run) -> str:
+        """Names a tuned run's trials, which all of its seeds share."""
+        first = self.key(task, run._replace(seed=self.seeds[0], tuned=False))
+        return digest(first, self.models[run.model]["search"], self.code["tuning"])
+
+    def key(self, task: Task, run: Run) -> str:
+        """A hash of all that the run's result depends on."""
+        recipe, fold = self.recipe(run), task.folds[run.fold].name
+        names = task.name, run.encoding, run.model_name, fold
+        model = recipe.model, self.code[f"model.{run.model}"]
+        search = (self.search_key(task, run), self.tune) if run.tuned else None
+        return digest(names, self.encoding_key(task, run, recipe), model, search)
+
+    def check_code(self, run: Run) -> None:
+        """Refuse a result of code that was edited after the keys were made."""
+        used = {
+            "run": ["catgrid.engine.run"],
+            f"encoding.{run.encoding}": list(targets(self.encodings[run.encoding])),
+            f"model.{run.model}": list(targets(self.models[run.model])),
+        }
+        if any(code_hash(names) != self.code[part] for part, names in used.items()):
+            raise CatgridError("The code changed after this command began. Run it again.")

@@ -1,0 +1,83 @@
+"""Records on disk: one atomic Parquet file for each run, named by its key."""
+
+import json
+from contextlib import AbstractContextManager
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+
+from catgrid.core.dataset import read_parquet, write_parquet
+from catgrid.core.errors import check_format
+from catgrid.core.files import locked, write_bytes
+from catgrid.engine.record import Record
+from catgrid.engine.shelf import Shelf
+
+FORMAT = 1
+
+
+def path_of(folder: Path, key: str) -> Path:
+    return folder / f"{key}.parquet"
+
+
+def save(record: Record, folder: Path) -> None:
+    fields = {k: v for k, v in vars(record).items() if k not in ("val", "test")}
+    columns = {}
+    if record.val is not None and record.test is not None:
+        both = np.concatenate([record.val, record.test])
+        columns["test"] = np.arange(len(both)) >= len(record.val)
+        columns |= {f"p{k}": values for k, values in enumerate(both.reshape(len(both), -1).T)}
+    table = pa.table(columns, metadata={"catgrid": json.dumps({"format": FORMAT, **fields})})
+    write_parquet(path_of(folder, record.key), table, use_dictionary=False)
+
+
+def load(path: Path) -> Record:
+    table = read_parquet(path)
+    fields = json.loads(table.schema.metadata[b"catgrid"])
+    check_format(path, fields.pop("format"), FORMAT)
+    if table.num_columns:
+        test, *values = (column.to_numpy() for column in table.columns)
+        both = values[0] if len(values) == 1 else np.column_stack(values)
+        fields |= {"val": both[~test], "test": both[test]}
+    return Record(**fields)
+
+
+def find(folder: Path, key: str) -> Record | None:
+    """The record with this key, unless it is absent or damaged."""
+    try:
+        return load(path_of(folder, key))
+    except (OSError, pa.ArrowException):
+        return None
+
+
+class FolderShelf(Shelf):
+    """Keeps records and trials in `records/`, and the rest in `work/`.
+
+    With `since`, whatever was written before that time counts as absent, and is fitted again.
+    """
+
+    def __init__(self, folder: Path, since: float = 0) -> None:
+        self.records, self.work, self.since = folder / "records", folder / "work", since
+
+    def _path(self, kind: str, key: str) -> Path:
+        if kind == "trials":
+            return self.records / kind / f"{key}.json"
+        return self.work / kind / f"{key}.pickle"
+
+    def _has(self, path: Path) -> bool:
+        return path.is_file() and path.stat().st_size > 0 and path.stat().st_mtime >= self.since
+
+    def record(self, key: str) -> Record | None:
+        return find(self.records, key) if self._has(path_of(self.records, key)) else None
+
+    def add(self, record: Record) -> None:
+        save(record, self.records)
+
+    def get(self, kind: str, key: str) -> bytes | None:
+        return path.read_bytes() if self._has(path := self._path(kind, key)) else None
+
+    def put(self, kind: str, key: str, content: bytes) -> None:
+        write_bytes(self._path(kind, key), content)
+
+    def lock(self, kind: str, key: str) -> AbstractContextManager:
+        return locked(self.work / kind / f"{key.partition('/')[0]}.lock")

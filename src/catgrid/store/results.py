@@ -1,0 +1,117 @@
+"""All that a report is rendered from, kept with it so that it can be rendered again."""
+
+from dataclasses import fields
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from catgrid.core.dataset import Dataset, read_parquet, write_parquet
+from catgrid.core.errors import CatgridError, check_format
+from catgrid.core.files import read_json, write_json
+from catgrid.engine.record import BLEND, Record
+from catgrid.engine.results import Later, Results, TaskResults
+from catgrid.engine.splits import Fold
+from catgrid.store import records
+from catgrid.store.ownership import LATEST
+
+FORMAT = 2  # the folders of format 1 had none of these files; see `results_v1`
+EXPERIMENT_FORMAT = 1
+TABLES = ("importance", "embeddings", "future")
+PARTS = [part.name for part in fields(Fold)][1:]
+
+
+def save_task(found: TaskResults, folder: Path) -> None:
+    """A finished run is named by its key. Any other record may change, so it is kept here."""
+    folder = folder / LATEST / found.name
+    found.data.save(folder / "dataset.parquet")
+    for name in TABLES:
+        if (table := getattr(found, name)) is not None:
+            write_parquet(folder / f"{name}.parquet", pa.Table.from_pandas(table))
+    for record in found.records:
+        if not _is_trained(record):
+            records.save(record, folder / "records")
+    arrays: dict[str, Any] = {}
+    for number, fold in enumerate(found.folds.values()):
+        arrays |= {f"{part}{number}": getattr(fold, part).astype(np.int32) for part in PARTS}
+    for number, later in enumerate(found.later):
+        arrays |= {f"{k}{number}": v for k, v in vars(later).items() if k != "column"}
+    np.savez(folder / "rows.npz", **arrays)
+    index = {
+        "format": FORMAT,
+        "config": found.config,
+        "folds": list(found.folds),
+        "later": [later.column for later in found.later],
+        "records": [record.key for record in found.records],
+    }
+    write_json(folder / "task.json", index)
+
+
+def _is_trained(record: Record) -> bool:
+    derived = record.is_baseline or record.cell == BLEND
+    return record.status == "ok" and not derived and bool(record.config)
+
+
+def load_task(name: str, folder: Path, shelf: Path) -> TaskResults:
+    """From what `save_task` wrote in `folder`, and the records in `shelf`."""
+    folder = folder / LATEST / name
+    index = read_json(folder / "task.json")
+    check_format(folder, index["format"], FORMAT)
+    found = []
+    for key in index["records"]:
+        if not (record := records.find(folder / "records", key) or records.find(shelf, key)):
+            path = records.path_of(shelf, key)
+            raise CatgridError(f"{path} is gone or damaged. Repeat the command that made it.")
+        found.append(record)
+    with np.load(folder / "rows.npz") as arrays:
+        folds = {
+            fold: Fold(fold, *(arrays[f"{part}{number}"] for part in PARTS))
+            for number, fold in enumerate(index["folds"])
+        }
+        later = [
+            Later(column, *(arrays[f"{part.name}{number}"] for part in fields(Later)[1:]))
+            for number, column in enumerate(index["later"])
+        ]
+    paths = {table: folder / f"{table}.parquet" for table in TABLES}
+    tables = {k: read_parquet(path).to_pandas() for k, path in paths.items() if path.exists()}
+    data = Dataset.load(folder / "dataset.parquet")
+    return TaskResults(name, index["config"], data, folds, found, later=later, **tables)
+
+
+def save_experiment(results: Results, folder: Path) -> None:
+    about = {"format": EXPERIMENT_FORMAT, "experiment": results.name, "command": results.command}
+    about |= {"overrides": results.overrides, **results.provenance}
+    write_json(folder / "experiment.json", about | {"config": portable(results.config)})
+
+
+def portable(value: object) -> object:
+    """A config with each file's name in place of its path on this machine."""
+    if not isinstance(value, dict):
+        return value
+    return {k: Path(v).name if k == "path" and v else portable(v) for k, v in value.items()}
+
+
+def experiment(folder: Path) -> dict[str, Any]:
+    if not (folder / "experiment.json").is_file():
+        raise CatgridError(
+            f"{folder} has no results. Name the --out folder of catgrid compare, or an "
+            "experiment's folder, such as results/study."
+        )
+    about = read_json(folder / "experiment.json")
+    check_format(folder / "experiment.json", about.pop("format"), EXPERIMENT_FORMAT)
+    return about
+
+
+def load(folder: Path) -> Results:
+    """The results that were published in this folder, by this release or an earlier one."""
+    about = experiment(folder)
+    name, config = about.pop("experiment"), about.pop("config")
+    command, overrides = about.pop("command"), about.pop("overrides")
+    if (folder / LATEST).is_dir():
+        tasks = {task: load_task(task, folder, folder / "records") for task in config["tasks"]}
+    else:
+        from catgrid.store import results_v1
+
+        tasks = results_v1.load_tasks(folder, config, about["data"])
+    return Results(name, folder, config, command, about, tasks, overrides)

@@ -1,0 +1,152 @@
+"""Composes the Hydra config, in which `conf/model/mlp.yaml` appears as `model.mlp`."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from inspect import signature
+from pathlib import Path
+from typing import Any
+
+from hydra import compose, initialize
+from hydra.core.config_store import ConfigStore
+from hydra.core.global_hydra import GlobalHydra
+from hydra.errors import HydraException
+from hydra.utils import get_object
+from omegaconf import OmegaConf
+from omegaconf.errors import ConfigKeyError, MissingMandatoryValue, OmegaConfBaseException
+from yaml import YAMLError
+
+from catgrid.core.config import GROUPS, NAME, Config
+from catgrid.core.errors import CatgridError, nearest
+from catgrid.workflow.request import Request
+
+SETTING = re.compile(r"(model|encoding)\.([\w-]+)\.(\w+)=")
+
+
+def available(request: Request, group: str) -> dict[str, Path]:
+    folders = reversed(request.conf_folders)
+    return {
+        path.stem: path for folder in folders for path in sorted(folder.glob(f"{group}/*.yaml"))
+    }
+
+
+def mentioned(request: Request) -> dict[tuple[str, str], Path]:
+    """The groups' files that the request can reach by name. Composing all would take seconds."""
+    files = {(g, n): p for g in (*GROUPS, "experiment") for n, p in available(request, g).items()}
+    roots = (root for folder in request.conf_folders for root in folder.glob("catgrid.yaml"))
+    texts = [*request.overrides, request.experiment, next(roots).read_text(encoding="utf-8")]
+    reached = {}
+    while texts:
+        words = set(NAME.findall(re.sub(r"(?m)^\s*#.*", "", texts.pop())))
+        for key in [key for key in files if key[1] in words]:
+            reached[key] = files.pop(key)
+            texts.append(reached[key].read_text(encoding="utf-8", errors="replace"))
+    return dict(sorted(reached.items()))
+
+
+@contextmanager
+def _own_hydra(**nodes: Any) -> Iterator[None]:
+    """Hydra keeps its state in singletons, and the caller may be using it too."""
+    store, hydra = ConfigStore.instance(), GlobalHydra.instance()
+    stored, running = dict(store.repo), hydra.hydra
+    hydra.clear()
+    try:
+        for name, node in nodes.items():
+            store.store(name, node)
+        with initialize(version_base="1.3", config_path=None):
+            yield
+    finally:
+        store.repo, GlobalHydra.instance().hydra = stored, running
+
+
+def _compose(request: Request, overrides: list[str]) -> Any:
+    mounted = [{f"{g}@{g}.{name}": name} for g, name in mentioned(request) if g in GROUPS]
+    defaults = ["catgrid_schema", "_self_", "catgrid", *mounted, {"experiment": request.experiment}]
+    searched = {"searchpath": [f"file://{folder}" for folder in request.conf_folders]}
+    root = {"defaults": defaults, "hydra": searched}
+    with _own_hydra(catgrid_schema=Config, catgrid_request=root):
+        return compose("catgrid_request", overrides)
+
+
+def _with_class_settings(request: Request) -> list[str]:
+    """A YAML file holds only what differs from its class, whose other settings can be set too."""
+    if not any(map(SETTING.match, request.overrides)):
+        return request.overrides
+    config, overrides = OmegaConf.to_container(_compose(request, [])), []
+    for override in request.overrides:
+        if found := SETTING.match(override):
+            group, name, key = found.groups()
+            entry = config[group].get(name, {})  # type: ignore[index, call-overload]
+            if key not in entry and "_target_" in entry:
+                known = [*signature(get_object(entry["_target_"])).parameters, *entry]
+                if key not in known:
+                    raise CatgridError(
+                        f"There is no setting {found[0][:-1]}. {nearest(key, known)}"
+                    )
+                override = "++" + override
+        overrides.append(override)
+    return overrides
+
+
+def _explain(request: Request, error: BaseException) -> str:
+    cause, key = error, None
+    while not isinstance(cause, OmegaConfBaseException) and cause.__cause__:
+        cause = cause.__cause__
+    if unknown := re.match(r"Could not override '([^']+)'", str(error)):
+        key = unknown[1]
+    elif isinstance(cause, ConfigKeyError | AttributeError):
+        key = getattr(cause, "full_key", None)
+    if key == "experiment":
+        return "Start the experiment's file with the line: # @package _global_"
+    if key:
+        return f"There is no setting {key}. {_nearest_setting(request, key, cause)}"
+    if name := getattr(cause, "full_key", None):
+        problem = str(cause).partition("\n")[0]
+        return (
+            f"{name} is not set."
+            if isinstance(cause, MissingMandatoryValue)
+            else f"{name}: {problem}."
+        )
+    return f"The configuration cannot be read: {error}"
+
+
+def _nearest_setting(request: Request, key: str, cause: BaseException) -> str:
+    if fields := getattr(getattr(cause, "object_type", None), "__dataclass_fields__", None):
+        return nearest(str(getattr(cause, "key", key)), fields)
+    node: Any = OmegaConf.to_container(_compose(request, []))
+    for part in key.split("."):
+        if not isinstance(node, dict) or part not in node:
+            break
+        node = node[part]
+    return nearest(part, node if isinstance(node, dict) else ())
+
+
+def resolve(request: Request) -> Config:
+    """The config, with only those entries of each group that are listed."""
+    experiments = available(request, "experiment")
+    if request.experiment not in experiments:
+        hint = nearest(request.experiment, experiments)
+        raise CatgridError(f"There is no experiment {request.experiment!r}. {hint}")
+    for override in request.overrides:
+        key, _, value = override.partition("=")
+        if (key := key.lstrip("+~")) in (*GROUPS, "experiment"):
+            how = "outside set" if key == "experiment" else f"as a list: {key}s=[...]"
+            raise CatgridError(f"{override} is no override. Give it {how}.")
+        if key[:-1] in GROUPS and key[-1] == "s" and not value.startswith(("[", "$")):
+            raise CatgridError(f"{key} must be a list, such as {key}=[{value or 'a,b'}].")
+    try:
+        composed = _compose(request, _with_class_settings(request))
+        values: Any = OmegaConf.to_container(composed, resolve=True, throw_on_missing=True)
+    except (HydraException, OmegaConfBaseException, YAMLError, UnicodeError, ImportError) as error:
+        raise CatgridError(_explain(request, error)) from error
+    for group in GROUPS:
+        names, entries = values[f"{group}s"], values[group]
+        if not names and group != "source":
+            raise CatgridError(f"{group}s must be a list with a name in it.")
+        for name in names:
+            if name not in entries:
+                hint = nearest(name, {*entries, *available(request, group)})
+                raise CatgridError(f"There is no {group} {name!r}. {hint}")
+        values[group] = {name: entries[name] for name in names}
+        values[f"{group}s"] = list(values[group])
+    return Config.from_plain(values)

@@ -1,0 +1,114 @@
+"""An encoding with a model, as a scikit-learn estimator of raw frames."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, is_classifier
+from sklearn.utils.validation import check_consistent_length, check_is_fitted, column_or_1d
+
+from catgrid.core.config import TaskConfig
+from catgrid.core.errors import CatgridError
+from catgrid.engine import run, splits
+from catgrid.engine.recipe import Recipe
+from catgrid.engine.task import Task
+from catgrid.store.predictor import Predictor
+from catgrid.tables.names import key
+from catgrid.tables.prepare import prepare
+
+TARGET = "catgrid target"
+FLAGS = {"category": "categorical", "number": "numeric", "date": "dates"}
+
+
+class Settings:
+    """An entry of the config, whose keys scikit-learn can set, as in `model__depth`."""
+
+    def __init__(self, **values: Any) -> None:
+        self.values = values
+
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        return dict(self.values)
+
+    def set_params(self, **values: Any) -> Self:
+        self.values |= values
+        return self
+
+    def __repr__(self) -> str:
+        return self.values["_target_"].rpartition(".")[2]
+
+
+@dataclass(repr=False, eq=False)
+class TableEstimator(BaseEstimator):
+    """`fit` validates on a fifth of its rows, as a comparison does, and then refits on all.
+
+    `roles` says which columns are a "category", a "number" or a "date"; others are ignored. `time`
+    or `group` names a column that decides which rows validate, and whose targets a row may see.
+    """
+
+    encoding: Settings
+    model: Settings
+    roles: dict[str, str]
+    time: str | None = None
+    group: str | None = None
+    scale: str = "plain"
+    half_life: float | None = None
+    random_state: int = 0
+
+    def _fit(self, X: Any, y: np.ndarray) -> Self:
+        check_consistent_length(X, y)
+        task = self._task(X, y)
+        rows = splits.labelled(task.data)
+        if not (fold := splits.validated("all", task.data, rows, rows)):
+            raise CatgridError("There are too few rows, times or groups to validate on some.")
+        recipe = Recipe.of(self.encoding.values, self.model.values, self.random_state)
+        inner, whole = run.stages(task, fold, recipe.seed)
+        pipeline = run.refit(recipe, whole, run.validate(recipe, task, fold, inner))
+        about = task.data.about
+        self.predictor_ = Predictor.of(pipeline, about.schema, about.classes)
+        self.feature_names_in_ = np.array([str(name) for name in X.columns], object)
+        self.n_features_in_ = len(self.feature_names_in_)
+        return self
+
+    def _task(self, X: Any, y: np.ndarray) -> Task:
+        if not hasattr(X, "columns"):
+            raise CatgridError(f"X must be a data frame with the columns {list(self.roles)}.")
+        if isinstance(X, pd.DataFrame):
+            table = X.assign(**{TARGET: y})
+        else:
+            table = X.with_columns(**{TARGET: y})
+        names = {key(str(name)): str(name) for name in X.columns}
+        used = {key(name) for name in self.roles}
+        options: dict[str, Any] = {"drop": [name for k, name in names.items() if k not in used]}
+        for name, role in self.roles.items():
+            options.setdefault(FLAGS[role], []).append(name)
+        kind = "classification" if is_classifier(self) else "regression"
+        data = prepare(table, TARGET, kind, time=self.time, group=self.group, **options)
+        split = {"_target_": f"{splits.__name__}.TableSplit"}
+        return Task("table", TaskConfig({}, split, [], None, self.scale, self.half_life), data)
+
+    def _scored(self, X: Any) -> Any:
+        check_is_fitted(self)
+        return self.predictor_.predict(X)
+
+
+class TableRegressor(RegressorMixin, TableEstimator):
+    def fit(self, X: Any, y: Any) -> Self:
+        return self._fit(X, column_or_1d(y, dtype=np.float64))
+
+    def predict(self, X: Any) -> np.ndarray:
+        return np.asarray(self._scored(X)["prediction"])
+
+
+class TableClassifier(ClassifierMixin, TableEstimator):
+    def fit(self, X: Any, y: Any) -> Self:
+        numbers, classes = pd.factorize(column_or_1d(y), sort=True)
+        self.classes_ = np.asarray(classes)
+        return self._fit(X, np.where(numbers < 0, np.nan, numbers))
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        columns = [f"probability_{number}" for number in range(len(self.classes_))]
+        return np.asarray(self._scored(X)[columns])
+
+    def predict(self, X: Any) -> np.ndarray:
+        return self.classes_[self.predict_proba(X).argmax(axis=1)]

@@ -1,0 +1,173 @@
+"""What each Snakemake rule runs: `python -m catgrid.workflow.jobs PLAN RULE NAME [CORES]`.
+
+Progress goes to stdout, and the rest to the job's log. Each job imports only what it needs.
+"""
+
+from __future__ import annotations
+
+import gc
+import os
+import shutil
+import sys
+import traceback
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from catgrid.core.errors import CatgridError
+from catgrid.core.files import atomic_folder, read_json, size, write_json, write_text
+from catgrid.engine.workers import thread_limits, workers
+from catgrid.workflow.plan import Job, Plan
+
+if TYPE_CHECKING:
+    from catgrid.engine.training import Trainer
+
+ANSWER = ".answer.txt"
+RETRIES = "CATGRID_RETRIES"
+RETRAIN = "CATGRID_RETRAIN_SINCE"  # set when the user forces the rule `train`
+
+
+def download(plan: Plan, job: Job) -> None:
+    config = plan.config
+    settings = plan.request.address, config.prefer, config.check_hashes
+    receipts = plan.subject.download(config.source, plan.downloads, *settings)
+    write_json(plan.output("download", job.name), receipts)
+
+
+def panel(plan: Plan, job: Job) -> None:
+    receipts = read_json(plan.output(*job.needs[0]))
+    with atomic_folder(plan.output("panel", job.name)) as out:
+        plan.subject.join(plan.config.source, receipts, plan.downloads, out)
+
+
+def dataset(plan: Plan, job: Job) -> None:
+    from catgrid.workflow.steps import build_task
+
+    task = build_task(job.task, plan.config, plan.output("panel", plan.only("panel")))
+    data, table = task.data, task.config.table
+    if table and plan.inputs[str(table.path)] not in data.about.inputs.values():
+        raise CatgridError(f"{table.path} changed after this command began. Run it again.")
+    if plan.request.table:
+        print(*data.about.notes, "", sep="\n")
+    shape = {
+        "rows": max(len(fold.train) + len(fold.test) for fold in task.folds),
+        "numbers": data.features.shape[1] - len(data.categorical),
+        "categories": len(data.categorical),
+        "levels": sum(len(data.features[column].cat.categories) for column in data.categorical),
+        "outputs": max(1, len(data.about.classes)),
+    }
+    write_json(plan.output("dataset", job.name).with_name("shape.json"), shape)
+    data.save(plan.output("dataset", job.name))
+
+
+def _trainer(plan: Plan, job: Job, name: str, since: float = 0) -> Trainer:
+    from catgrid.core.dataset import Dataset
+    from catgrid.core.provenance import hardware
+    from catgrid.engine.task import Task
+    from catgrid.engine.training import Trainer
+    from catgrid.store.records import FolderShelf
+
+    data = Dataset.load(plan.output("dataset", plan.only("dataset", name)))
+    task, log = Task(name, plan.config.task[name], data), plan.log(job.rule, job.name)
+    made_by, shelf = plan.provenance | {"hardware": hardware()}, FolderShelf(plan.folder, since)
+    return Trainer(task, plan.grid, shelf, made_by, log.relative_to(plan.folder).as_posix())
+
+
+def train(plan: Plan, job: Job, cores: str, attempt: str) -> None:
+    """A failed run is a result too. It fails the job only if a retry, with more memory, follows."""
+    from catgrid.engine import conclusion, training
+    from catgrid.store.records import path_of
+    from catgrid.workflow.local import worker_count
+    from catgrid.workflow.progress import Terminal
+
+    count, progress, keys = worker_count(plan.config, int(cores)), Terminal(), {}
+    progress.log, since = plan.log("train", job.name), float(os.environ.get(RETRAIN, 0))
+    with workers(count, plan.config.threads, progress.log) as team, progress:
+        for name, planned in job.runs.items():  # in turn, so that memory holds one dataset
+            trainer = _trainer(plan, job, name, since)
+            runs = [run for run in planned if run.fold < len(trainer.task.folds)]
+            training.train(trainer, runs, team, progress)
+            keys |= {plan.grid.key(trainer.task, run): name for run in runs}
+            if runs == trainer.runs():  # while the workers have their libraries
+                progress.step(f"Explaining the winner of {name}")
+                conclusion.fit_conclusion(trainer, conclusion.collect(trainer), plan.config, team)
+    if progress.failed and int(attempt) <= int(os.environ.get(RETRIES, 0)):
+        raise CatgridError(f"{progress.failed} runs failed; see {progress.log}")
+    sizes = {key: size(path_of(plan.folder / "records", key)) for key in keys}
+    write_json(plan.output("train", job.name), {"records": sizes, "failed": progress.failed})
+
+
+def finish(plan: Plan, job: Job) -> None:
+    from catgrid.engine.conclusion import conclude
+    from catgrid.workflow.steps import write_task
+
+    trainer = _trainer(plan, job, job.task)
+    with workers(1, plan.config.threads, plan.log("finish", job.name)) as team:
+        found, fits = conclude(trainer, plan.config, team)
+    with atomic_folder(plan.output("finish", job.name)) as out:
+        write_task(trainer.task, found, fits, out)
+
+
+def report(plan: Plan, job: Job) -> None:
+    from catgrid.store.results import load_task
+    from catgrid.workflow import steps
+
+    tasks = [
+        load_task(finished.task, plan.output("finish", name), plan.folder / "records")
+        for name, finished in plan.jobs["finish"].items()
+    ]
+    results = steps.gather(plan.request, plan.config, plan.provenance, tasks)
+    with atomic_folder(plan.output("report", job.name)) as out:
+        write_text(out / ANSWER, steps.write_report(results, out))
+
+
+def publish(plan: Plan, job: Job) -> None:
+    from catgrid.store.publishing import publishing
+
+    rendered = plan.output("report", job.name)
+    with publishing(plan.folder, job.name) as edition:
+        for part in (rendered, *(plan.output(*need) for need in job.needs)):
+            hidden, copy = shutil.ignore_patterns(".*"), shutil.copyfile
+            shutil.copytree(part, edition.folder, False, hidden, copy, dirs_exist_ok=True)
+        edition.answer = (rendered / ANSWER).read_text(encoding="utf-8")
+
+
+def track(plan: Plan, job: Job) -> None:
+    from catgrid.workflow import steps
+
+    message, logged = steps.track(plan.folder, plan.request.root)
+    write_json(plan.output("track", job.name), {"message": message, "logged": logged})
+
+
+RULES = {f.__name__: f for f in (download, panel, dataset, train, finish, report, publish, track)}
+
+
+def error_file(plan: Plan, rule: str, name: str) -> Path:
+    return plan.folder / "work" / "errors" / f"{rule}-{name}.txt"
+
+
+def main(plan_file: str, rule: str, name: str, *more: str) -> int:
+    os.environ.update(thread_limits(1))
+    gc.set_threshold(50_000)  # or collecting takes a quarter of the time that imports do
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    plan = Plan.load(Path(plan_file))
+    try:
+        RULES[rule](plan, plan.jobs["report" if rule == "publish" else rule][name], *more)  # type: ignore[operator]
+        error_file(plan, rule, name).unlink(missing_ok=True)
+    except KeyboardInterrupt:
+        return 130
+    except Exception as error:
+        plain = isinstance(error, CatgridError | OSError)
+        message = str(error) if plain else f"{error!r}; see {plan.log(rule, name)}"
+        try:  # for the summary at the end
+            traceback.print_exc()
+            write_text(error_file(plan, rule, name), message)
+        except OSError:
+            print(f"catgrid: {message}")
+        return 1
+    return 0
+
+
+if __name__ == "__main__":
+    status = main(*sys.argv[1:])
+    sys.stdout.flush()
+    os._exit(status)  # every file is closed, and unloading the libraries takes long

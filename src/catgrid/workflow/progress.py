@@ -1,0 +1,145 @@
+"""Shows how far training is, the time left and the best so far, and keeps the full log."""
+
+import sys
+import threading
+import time
+from collections import defaultdict
+from pathlib import Path
+from statistics import fmean
+from typing import Any, Self
+
+from catgrid.engine.record import Cell, Record
+from catgrid.engine.task import Task
+from catgrid.engine.training import Watcher
+
+QUIET_S = 20  # between two lines, where they cannot be redrawn
+WIDTH = 20
+
+
+def _line(record: Record, metric: str) -> str:
+    cell = f"{record.task} {record.encoding} x {record.model}"
+    name = f"{cell}, fold {record.fold}, seed {record.seed}"
+    if record.status != "ok":
+        return f"{name}: {record.status}: {record.reason}"
+    costs = (record.metrics[k] for k in ("val_s", "encode_s", "fit_s"))
+    return (
+        f"{name}: validation {metric} {record.metrics[f'val_{metric}']:.4g} in {sum(costs):.1f} s"
+    )
+
+
+class Progress(Watcher):
+    """Counts and logs. A subclass also shows it."""
+
+    def __init__(self) -> None:
+        self.log: Path | None = None
+        self.done = self.due = self.failed = 0
+        self.lock = threading.Lock()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        pass
+
+    def read(self, notes: list[str]) -> None:
+        """What was inferred about the table."""
+
+    def show(self, text: str, changed: bool = False) -> None:
+        """Replace the line shown. `changed` marks a new stage."""
+
+    def step(self, text: str) -> None:
+        self.show(f"{text}...", changed=True)
+
+    def begin(self, task: Task, kept: list[Record], due: int) -> None:
+        self.done, self.due, self.metric, self.started = 0, due, task.metric, time.monotonic()
+        self.errors: dict[Cell, dict[tuple[str, int], float]] = defaultdict(dict)
+        for record in kept:
+            self._note(record)
+        if due:
+            earlier = f", beside {len(kept):,} from before" * bool(kept)
+            self.step(f"Training {due:,} run{'s' * (due > 1)} on {task.data.about.title}{earlier}")
+
+    def finished(self, record: Record) -> None:
+        with self.lock:
+            self.done += 1
+            self.failed += record.status == "failed"
+            self._note(record)
+            if self.log:
+                with self.log.open("a", encoding="utf-8") as log:
+                    print(_line(record, self.metric), file=log)
+            self.show(self._status())
+
+    def _note(self, record: Record) -> None:
+        if record.status == "ok":
+            self.errors[record.cell][record.fold, record.seed] = record.metrics[
+                f"val_{self.metric}"
+            ]
+
+    def _status(self) -> str:
+        filled = WIDTH * self.done // self.due
+        left = round((time.monotonic() - self.started) / self.done * (self.due - self.done))
+        bar = f"[{'#' * filled}{'-' * (WIDTH - filled)}] {self.done}/{self.due}"
+        return f"{bar}, {left // 60}:{left % 60:02} left{self._best()}"
+
+    def _best(self) -> str:
+        """On validation, in the folds that every cell has finished."""
+        common = set.intersection(*map(set, self.errors.values())) if self.errors else set()
+        if not common:
+            return ""
+        error, cell = min((fmean(found[k] for k in common), c) for c, found in self.errors.items())
+        return f", best so far {' x '.join(cell)} at {self.metric} {error:.4g}"
+
+
+class Terminal(Progress):
+    """One line that is redrawn; in a pipe or a file, a line now and then."""
+
+    shown = 0.0
+
+    def __enter__(self) -> Self:
+        self.live: Any = None
+        if sys.stdout.isatty():
+            from rich.console import Console
+            from rich.live import Live
+
+            self.live = Live(console=Console(), transient=True, auto_refresh=False)
+            self.live.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self.live:
+            self.live.stop()
+
+    def read(self, notes: list[str]) -> None:
+        print(*notes, "", sep="\n", flush=True)
+
+    def show(self, text: str, changed: bool = False) -> None:
+        if self.live:
+            from rich.text import Text
+
+            self.live.update(Text(text), refresh=True)
+        elif changed or self.done == self.due or time.monotonic() > self.shown + QUIET_S:
+            self.shown = time.monotonic()
+            print(text, flush=True)
+
+
+class Notebook(Progress):
+    """One line in the cell's output, which is emptied at the end."""
+
+    def __enter__(self) -> Self:
+        display = sys.modules["IPython"].display.display
+        self.handle = display({"text/plain": ""}, raw=True, display_id=True)
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.show("")
+
+    def show(self, text: str, changed: bool = False) -> None:
+        self.handle.update({"text/plain": text}, raw=True)
+
+
+def for_python() -> Progress:
+    """Progress is shown only where someone is watching."""
+    shell = sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None
+    if hasattr(shell, "kernel"):
+        return Notebook()
+    return Terminal() if sys.stdout and sys.stdout.isatty() else Progress()

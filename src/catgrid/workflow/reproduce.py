@@ -1,0 +1,69 @@
+"""`catgrid reproduce`: reruns a published experiment and compares the numbers."""
+
+import re
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from catgrid.core.errors import CatgridError
+from catgrid.core.files import read_json
+from catgrid.workflow import launch
+from catgrid.workflow.request import Request
+
+KEYS = ["task", "encoding", "model", "fold", "seed"]
+SCORES = re.compile(r"status|selected|(val_)?(rmspe|rmse|mae|bias|r2|auc|logloss|accuracy)")
+SHOWN = 20
+
+
+def reproduce(published: Path, options: dict[str, str], flags: list[str]) -> int:
+    """Return 0 if every score is the same. Times and memory are not compared."""
+    if not all((published / name).is_file() for name in ("experiment.json", "runs.csv")):
+        raise CatgridError(f"{published} needs the experiment.json and runs.csv of an experiment.")
+    before, old = read_json(published / "experiment.json"), _runs(published)
+    if before["experiment"] == "compare":
+        raise CatgridError(f"That is a table's comparison. Rerun it with: {before['command']}")
+    options |= {"experiment": before["experiment"]}
+    options["set"] = " ".join([*before["overrides"], options["set"]])
+    request = Request.from_options(options)
+    if request.folder == published.resolve():
+        raise CatgridError(f"The rerun would replace {published}. Add results=ANOTHER_FOLDER.")
+    plan = launch.plan_for(request)
+    if status := launch.snakemake(plan, flags):
+        return status
+    if launch.LOOKING & {*flags} or not (plan.folder / "experiment.json").exists():
+        raise CatgridError("The rerun is not complete, so there is nothing to compare yet.")
+    after = read_json(request.folder / "experiment.json")
+    changed = differences(old, _runs(request.folder))
+    for part in ("data", "packages", "hardware", "config"):
+        for line in _changes(part, before[part], after[part]):
+            print(line)
+    if changed.empty:
+        print(f"Every score of the {len(old)} published runs is the same.")
+        return 0
+    path = request.folder / "differences.csv"
+    changed.to_csv(path, index=False)
+    print(changed.head(SHOWN).to_string(index=False))
+    print(f"{len(changed)} numbers differ; all are in {path}.")
+    return 1
+
+
+def _runs(folder: Path) -> pd.DataFrame:
+    return pd.read_csv(folder / "runs.csv", dtype=str, keep_default_na=False)
+
+
+def differences(old: pd.DataFrame, new: pd.DataFrame) -> pd.DataFrame:
+    def tall(runs: pd.DataFrame, name: str) -> pd.DataFrame:
+        return runs.melt(KEYS, list(filter(SCORES.fullmatch, runs)), "number", name)
+
+    both = tall(old, "published").merge(tall(new, "rerun"), how="outer").fillna("")
+    return both[both["published"] != both["rerun"]]
+
+
+def _changes(name: str, old: Any, new: Any) -> list[str]:
+    if isinstance(old, dict) and isinstance(new, dict):
+        # A config names only what differs from a class's defaults, and an earlier one named all.
+        keys = [key for key in old if key in new] if name.startswith("config") else old | new
+        parts = (_changes(f"{name}.{key}", old.get(key), new.get(key)) for key in keys)
+        return [line for part in parts for line in part]
+    return [] if old == new else [f"{name} was {old}, and is now {new}."]

@@ -1,0 +1,86 @@
+"""What `catgrid.compare` returns."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from html import escape
+from typing import Any
+
+import pandas as pd
+
+from catgrid.engine.recipe import Recipe
+from catgrid.engine.results import Results
+from catgrid.report import render, runs
+from catgrid.report.leaderboard import leaderboard, with_leaderboard
+from catgrid.report.scores import Scores
+from catgrid.store.predictor import Predictor
+from catgrid.workflow.request import Request
+from catgrid.workflow.validate import configure
+
+
+@dataclass(repr=False, eq=False)
+class Result:
+    """A comparison, and the model that won it. Print it, or display it, for the answer."""
+
+    _results: Results
+    model: Predictor
+    _request: Request
+
+    @cached_property
+    def runs(self) -> pd.DataFrame:
+        """`runs.csv`: a row for each encoding, model, fold and seed."""
+        return runs.runs(self._results)
+
+    @cached_property
+    def table(self) -> pd.DataFrame:
+        """`comparison.csv`: a row for each encoding and model."""
+        return runs.comparison(self._results, self.runs)
+
+    def predict(self, table: Any, **reading: Any) -> Any:
+        """The selected model's predictions, as `catgrid predict` writes them."""
+        return self.model.predict(table, **reading)
+
+    def estimator(self, encoding: str, model: str) -> Any:
+        """An unfitted scikit-learn estimator, which takes the raw frame.
+
+        It reads each column as this comparison did. The two need not have been in its grid.
+        """
+        from catgrid.engine.build import with_defaults
+        from catgrid.workflow.estimator import Settings, TableClassifier, TableRegressor
+
+        (task,) = self._results.tasks.values()
+        ran = [r for r in task.records if r.cell == (encoding, model) and r.status == "ok"]
+        if ran and ran[-1].config["model"].get("_target_"):
+            entries = ran[-1].config["encoding"], ran[-1].config["model"]
+        else:
+            overrides = [*self._request.overrides, f"encodings=[{encoding}]", f"models=[{model}]"]
+            table = {"target": task.data.about.target}
+            config = configure(replace(self._request, overrides=overrides, table=table))
+            entries = config.encoding[encoding], config.model[model]
+        recipe, about = with_defaults(Recipe.of(*entries)), task.data.about
+        roles = {column["name"]: column["role"] for column in about.schema["columns"]}
+        splits = {k: v for k, v in task.config["table"].items() if k in ("time", "group")}
+        return (TableClassifier if about.classes else TableRegressor)(
+            Settings(**recipe.encoding),
+            Settings(**recipe.model),
+            roles=roles,
+            scale=task.config["scale"],
+            half_life=task.config["half_life"],
+            random_state=self._results.config["seeds"][0],
+            **splits,
+        )
+
+    def __repr__(self) -> str:
+        return with_leaderboard(render.summary(self._results), self._results)
+
+    def _repr_html_(self) -> str:
+        (task,) = self._results.tasks.values()
+        headline, *sentences = render.summary(self._results).splitlines()
+        items = "".join(f"<li>{escape(text.strip())}</li>" for text in sentences if text)
+        # In a frame of its own, the report's style and the notebook's cannot meet.
+        page = escape(render.page(self._results))
+        frame = f'<iframe srcdoc="{page}" style="width:100%;height:80vh;border:0"></iframe>'
+        return (
+            f'<div class="tex2jax_ignore mathjax_ignore"><p><strong>{escape(headline)}</strong></p>'
+            f"<ul>{items}</ul>{leaderboard(Scores(task)).to_html(index=False, border=0)}"
+            f"<details><summary>The full report</summary>{frame}</details></div>"
+        )

@@ -1,0 +1,107 @@
+"""The steps around training, which are the same with and without Snakemake."""
+
+import shutil
+from dataclasses import replace
+from pathlib import Path
+from pkgutil import resolve_name
+from typing import Any
+
+from catgrid.core.config import Config, plain
+from catgrid.core.errors import CatgridError
+from catgrid.core.files import write_bytes
+from catgrid.engine.conclusion import Fits
+from catgrid.engine.results import Results, TaskResults
+from catgrid.engine.task import Task
+from catgrid.store import embeddings, model_folder, records
+from catgrid.store import results as stored
+from catgrid.store.ownership import lock, published
+from catgrid.store.publishing import publishing
+from catgrid.workflow.request import Request
+
+
+def build_task(name: str, config: Config, panel: Path | None = None, frame: Any = None) -> Task:
+    """A task's dataset, which is checked to have folds before anything is trained."""
+    settings = config.task[name]
+    if settings.subject:
+        subject = resolve_name(settings.subject)
+        task = Task(name, settings, subject.dataset(panel, plain(settings)))
+        extras = subject.extras(panel, plain(settings), task.data, task.folds)
+    else:
+        options = settings.data | (plain(settings.table) if settings.table else {})
+        options |= {} if frame is None else {"path": frame}
+        task, extras = Task(name, settings, resolve_name(options.pop("_target_"))(**options)), {}
+    for encoding in config.encoding.values():
+        if "sha256" in encoding:
+            embeddings.refuse_leaking(Path(encoding["path"]), task, encoding["sha256"])
+    notes = [*task.data.about.notes, task.split.describe(task.data, task.folds)]
+    task.data = replace(task.data, about=replace(task.data.about, notes=notes), extras=extras)
+    return task
+
+
+def write_task(task: Task, found: TaskResults, fits: Fits, folder: Path) -> None:
+    """The task's share of what is published: its stored results, embedding and model."""
+    stored.save_task(found, folder)
+    if fits.vectors is not None:
+        embeddings.save(folder / "embeddings" / f"{task.name}.parquet", fits.vectors, task)
+    if fits.predictor and found.selected:
+        card = {"target": task.data.about.target, **found.selected._asdict()}
+        for name, content in model_folder.files(fits.predictor, card).items():
+            write_bytes(folder / "model" / name, content)
+
+
+def gather(
+    request: Request, config: Config, provenance: dict[str, Any], tasks: list[TaskResults]
+) -> Results:
+    """The experiment's results, unless they have nothing to recommend."""
+    trained = [record for task in tasks for record in task.records]
+    if not any(task.selected for task in tasks):
+        reasons = {r.reason: r for r in reversed(trained) if r.reason}
+        listed = "".join(f"\n  {r.encoding} x {r.model}: {why}" for why, r in reasons.items())
+        raise CatgridError(f"No cell could run, so earlier results stay as they were.{listed}")
+    provenance = provenance | {
+        "hardware": "; ".join(sorted({record.provenance["hardware"] for record in trained})),
+        "data": {file: sha for task in tasks for file, sha in task.data.about.inputs.items()},
+    }
+    about = request.experiment, request.folder, plain(config), request.command(), provenance
+    return Results(*about, {task.name: task for task in tasks}, request.overrides)
+
+
+def write_report(results: Results, folder: Path) -> str:
+    """Write the tables, the report and `experiment.json`, and return the answer."""
+    from catgrid.report.leaderboard import with_leaderboard
+    from catgrid.report.render import render
+
+    answer = render(results, folder)
+    stored.save_experiment(results, folder)
+    return with_leaderboard(answer, results)
+
+
+def render_again(folder: Path) -> str:
+    """Publish the folder's results anew, with the same model, and return the answer."""
+    is_table = stored.experiment(folder)["experiment"] == "compare"
+    with lock(folder if is_table else folder.resolve().parent):
+        results = stored.load(folder)
+        with publishing(folder, "rendered again") as edition:
+            for name in published(folder):
+                kept = name.startswith(("model/", "embeddings/")) and not name.endswith(".csv")
+                if kept and (folder / name).is_file():
+                    (edition.folder / name).parent.mkdir(parents=True, exist_ok=True)
+                    shutil.copyfile(folder / name, edition.folder / name)
+            for task in results.tasks.values():
+                stored.save_task(task, edition.folder)
+            edition.answer = write_report(results, edition.folder)
+    return edition.answer
+
+
+def track(folder: Path, root: Path) -> tuple[str, bool]:
+    """Log the published results to MLflow. Returns what to say, and whether all is logged."""
+    from catgrid.tracking.sync import Unreachable, sync
+
+    results, shelf = stored.load(folder), folder / "records"
+    older = {path.stem for path in shelf.glob("*.parquet")} - {r.key for r in results.records}
+    try:
+        return sync(
+            results, root, filter(None, (records.find(shelf, k) for k in sorted(older)))
+        ), True
+    except Unreachable as error:
+        return str(error), False

@@ -1,0 +1,143 @@
+"""Turns a request into a config, and refuses a bad one before any work starts."""
+
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+from typing import Any
+
+from catgrid.core.config import Config, TableConfig, check_config
+from catgrid.core.errors import CatgridError
+from catgrid.core.files import HOME, sha256
+from catgrid.engine.recipe import Recipe
+from catgrid.workflow.compose import mentioned, resolve
+from catgrid.workflow.request import Request
+
+MOST_RUNS = 1_000_000
+# The Slurm plugin comes to poll every 180 s, and a job that squeue has forgotten never ends for it.
+LEAST_JOB_AGE_S = 200
+
+
+def configure(request: Request) -> Config:
+    config = resolve(request)
+    if request.table:
+        if config.tasks != ["table"] or config.task["table"].table:
+            raise CatgridError("catgrid compare has one task, whose table is set by its flags.")
+        config.task["table"].table = TableConfig(**request.table)
+    check_config(config)
+    _check_tasks(config)
+    _find_files(config, request)
+    _check_entries(config, request)
+    return config
+
+
+def fold_count(config: Config, name: str) -> int:
+    """The most folds that the task can have. Their names depend on the data."""
+    task = config.task[name]
+    if task.table and task.table.split_column:
+        return 1
+    count = task.split.get("test_years") or task.split.get("folds") or 1
+    return count if isinstance(count, int) else len(count)
+
+
+def input_files(config: Config) -> list[Path]:
+    """The user's tables and saved embeddings."""
+    tables = (task.table.path for task in config.task.values() if task.table)
+    saved = (entry["path"] for entry in config.encoding.values() if "sha256" in entry)
+    return [Path(path) for path in (*tables, *saved) if path]
+
+
+def _check_tasks(config: Config) -> None:
+    for name, task in config.task.items():
+        if task.data.get("_target_", "").endswith(".prepare") and not (task.table or {}):
+            raise CatgridError(f"task.{name}.table needs a path and a target.")
+    if config.outlook and not any(task.subject for task in config.task.values()):
+        raise CatgridError(
+            "outlook=true looks beyond a panel of months. To score new rows of a table, use "
+            "catgrid predict."
+        )
+    runs = len(config.encodings) * len(config.models) * len(config.seeds)
+    if runs * sum(fold_count(config, name) for name in config.tasks) > MOST_RUNS:
+        raise CatgridError(f"The grid has more than {MOST_RUNS:,} runs. List fewer.")
+
+
+def _find_files(config: Config, request: Request) -> None:
+    """Make absolute the paths of tables and saved embeddings."""
+
+    def found(path: Path, hint: str = "") -> str:
+        if not request.path(str(path)).is_file():
+            raise CatgridError(f"There is no file {path}.{hint}")
+        return str(request.path(str(path)))
+
+    for name, task in config.task.items():
+        if task.table and task.table.path:
+            hint = "" if request.table else " Give its folder as mirror=."
+            task.table.path = found(Path(request.address or "", task.table.path), hint)
+        elif task.table and not request.table:
+            raise CatgridError(f"task.{name}.table needs a path and a target.")
+    for name, entry in config.encoding.items():
+        if entry.get("_target_", "").endswith(".SavedEmbedding"):
+            if entry["path"] is None:
+                raise CatgridError(f"There is no file to read: set encoding.{name}.path.")
+            entry["path"] = found(Path(entry["path"]))
+            entry["sha256"] = sha256(Path(entry["path"]))
+
+
+def _check_entries(config: Config, request: Request) -> None:
+    """Build the models and encodings that the user may have changed. Tests build the rest."""
+    own = {k: p for k, p in mentioned(request).items() if not p.is_relative_to(HOME / "conf")}
+    for group in ("model", "encoding"):
+        for name, entry in getattr(config, group).items():
+            parts = (f"{group}.{name}", *["model.mlp"] * ("network" in entry))
+            if own or any(word.lstrip("+~").startswith(parts) for word in request.overrides):
+                try:
+                    _build(group, entry)
+                except CatgridError as error:
+                    where = f" in {own[group, name]}" if (group, name) in own else ""
+                    raise CatgridError(f"{group} {name!r}{where}: {error}") from error
+
+
+def _build(group: str, entry: Any) -> None:
+    from catgrid.engine.build import build_encoder, build_model
+
+    if "_target_" not in entry:
+        raise CatgridError("it needs a _target_, the class to build.")
+    if group == "encoding":
+        return build_encoder(Recipe.of(entry, {})).check()
+    build_model(recipe := Recipe.of({}, entry))
+    for setting, space in entry.get("search", {}).items():
+        space = space if isinstance(space, dict) else {}
+        tried = space.get("choices", [space.get("low"), space.get("high")])
+        numbers = all(isinstance(value, int | float) for value in tried)
+        if not tried or ("choices" not in space and not (numbers and tried[0] <= tried[1])):
+            raise CatgridError(f"search.{setting} needs choices, or a low below its high.")
+        for value in tried:
+            build_model(recipe.with_params({setting: value}))
+
+
+def _output(*command: str) -> str:
+    return subprocess.run(command, capture_output=True, text=True).stdout
+
+
+def check_gpu(on_cluster: bool) -> None:
+    if on_cluster and shutil.which("sinfo"):
+        found, why = "gpu" in _output("sinfo", "-h", "-o", "%G"), "Slurm lists no node with a GPU"
+    else:
+        # Torch also lists GPUs that its build has no kernels for, so one is run.
+        probe = "import torch; print((torch.ones(1, device='cuda') + 1).item())"
+        found = _output(sys.executable, "-P", "-c", probe).strip() == "2.0"
+        why = "torch finds no GPU on this machine that it can use"
+    if not found:
+        raise CatgridError(f"device=cuda, but {why}. Use device=cpu.")
+
+
+def check_polling() -> None:
+    """For a Slurm that is polled with squeue."""
+    age = re.search(r"MinJobAge\s*= (\d+)", _output("scontrol", "show", "config"))
+    if age and 0 < int(age[1]) < LEAST_JOB_AGE_S:
+        raise CatgridError(
+            f"This Slurm forgets a finished job after {age[1]} s, which may be before squeue is "
+            "next asked. Add --slurm-status-command sacct, or have MinJobAge raised to "
+            f"{LEAST_JOB_AGE_S}."
+        )
