@@ -8,8 +8,9 @@ import time
 import pandas as pd
 import psutil
 import pytest
-from support import BIN, KEYS, command, predictions, tracked, trained
+from support import BIN, KEYS, ROOT, command, predictions, tracked, trained
 
+HERE = os.pathsep.join([".", str(ROOT / "src")])
 FRAGILE = """
 import os, pathlib, signal
 from sklearn.linear_model import Ridge
@@ -38,14 +39,14 @@ def test_a_failed_cell_is_reported_beside_the_rest_and_retried(copied, small):
     (copied / "fragile.py").write_text(FRAGILE)
     words = [*small, "models=[cart,mlp,fragile]"]
     for fault, reason in {"error": "planted fault", "memory": "lack of memory"}.items():
-        done = command(*words, cwd=copied, env={"PYTHONPATH": ".", "FAULT": fault}, check=False)
+        done = command(*words, cwd=copied, env={"PYTHONPATH": HERE, "FAULT": fault}, check=False)
         runs = pd.read_csv(copied / "out/runs.csv")
         failed = runs[runs["status"] != "ok"]
         assert done.returncode and list(failed["model"]) == ["fragile"] * 4
         assert failed["reason"].str.contains(reason).all() and runs["selected"].sum() == 2
         assert reason in (copied / "out" / failed["log"].iloc[0]).read_text()
     trained(copied / "out")
-    command(*words, cwd=copied, env={"PYTHONPATH": "."})
+    command(*words, cwd=copied, env={"PYTHONPATH": HERE})
     assert len(trained(copied / "out")) == 4
     assert (pd.read_csv(copied / "out/runs.csv")["status"] == "ok").all()
 

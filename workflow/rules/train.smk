@@ -1,9 +1,9 @@
 rule train:
     """A batch of runs: on one machine, all of them.
 
-Each run saves its own record. Snakemake would delete those after a failure, so the output
-is only a list of them.
-"""
+    Each run saves its own record. Snakemake would delete those after a failure, so the output
+    is only a list of them.
+    """
     input:
         datasets=needs("train", "dataset"),
     output:
