@@ -1,4 +1,5 @@
 import socket
+import uuid
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -9,6 +10,13 @@ from catgrid.core.dataset import About, Dataset
 from catgrid.engine.record import Record
 from catgrid.engine.results import Results, TaskResults
 from catgrid.tracking.store import NAME, Store
+
+
+@pytest.fixture(scope="package", autouse=True)
+def own_cache(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.mktemp("cache")))
+        yield
 
 
 @pytest.fixture(scope="session")
@@ -57,9 +65,8 @@ def opened():
         from mlflow import MlflowClient
 
         assert (root / NAME).is_file()
-        client = MlflowClient(Store(root / NAME).uri)
-        yield client
-        client._tracking_client.store.engine.dispose()
+        # MLflow keeps a connection per address, which would outlast a file that a test replaces.
+        yield MlflowClient(f"{Store(root / NAME).uri}&opened={uuid.uuid4().hex}")
 
     return open_store
 

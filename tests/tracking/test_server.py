@@ -63,6 +63,27 @@ def test_a_server_that_is_up_and_then_refuses_gives_a_message(refusal, status, m
             refusing.shutdown()
 
 
+@pytest.mark.parametrize("scheme", ["postgresql+pg8000", "mysql+pymysql", "postgresql+unheard"])
+def test_a_driver_that_is_not_installed_gives_a_message(refusal, scheme, monkeypatch):
+    monkeypatch.setitem(sys.modules, scheme.split("+")[1], None)
+    with socket.create_server(("127.0.0.1", 0)) as listening:
+        message = refusal(f"{scheme}://{LOGIN}@127.0.0.1:{listening.getsockname()[1]}/runs")
+    assert scheme.split("+")[1] in message.split(": ", 1)[1] and len(message) < 400
+
+
+@pytest.mark.parametrize("uri", ["databricks", "databricks://profile"])
+def test_on_databricks_the_experiments_name_is_an_absolute_path(
+    tmp_path, record, results, runs_in, opened, monkeypatch, uri
+):
+    sync(results(), tmp_path / "stand-in")
+    monkeypatch.setenv("MLFLOW_TRACKING_URI", uri)
+    monkeypatch.chdir(tmp_path)
+    with opened(tmp_path / "stand-in") as client:
+        monkeypatch.setattr("catgrid.tracking.sync.connect", lambda uri: client)
+        sync(results(record("cart")), tmp_path)
+        assert list(runs_in(client, "/Shared/catgrid-demo")) == ["cart"]
+
+
 def test_a_named_file_that_is_no_store_is_left_as_it_is(refusal, tmp_path):
     (tmp_path / "notes.db").write_text("my notes" * 50)
     assert "not an MLflow store" in refusal(f"sqlite:///{tmp_path}/notes.db")

@@ -1,19 +1,22 @@
 import json
 import multiprocessing
 import os
+import shlex
 import shutil
 import signal
 import sqlite3
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import closing
+from importlib.metadata import version
 from pathlib import Path
 
 import pytest
 from mlflow import MlflowClient
 
 from catgrid.tracking import store
-from catgrid.tracking.sync import sync
+from catgrid.tracking.sync import SYNCED, sync
 
 FORK = multiprocessing.get_context("fork")
 TRIALS = [
@@ -27,19 +30,11 @@ def first(record, results):
     return results(record("cart", 0.2), record("mlp", 0.1))
 
 
-@pytest.fixture(scope="module")
-def template(tmp_path_factory, first):
-    folder = tmp_path_factory.mktemp("template")
-    sync(first, folder)
-    return folder
-
-
 @pytest.fixture
-def root(tmp_path, template):
-    """A folder that holds `first`. Copying one is much quicker than MLflow's migrations."""
-    copy = shutil.copytree(template, tmp_path / "results")
-    store.Store(copy / store.NAME).follow_move()
-    return copy
+def root(tmp_path, first):
+    """A folder that holds `first`."""
+    sync(first, tmp_path / "results")
+    return tmp_path / "results"
 
 
 def flagged(runs, tag):
@@ -119,7 +114,7 @@ def test_a_sync_with_nothing_new_does_not_open_mlflow(root, first, record, resul
 
 def test_telemetry_is_off_before_mlflow_is_imported():
     script = (
-        "import os, sys, catgrid.tracking.sync, catgrid.tracking.ui, catgrid.tracking.model\n"
+        "import os, sys, catgrid.tracking.sync, catgrid.tracking.ui\n"
         "assert 'mlflow' not in sys.modules\n"
         "sys.modules['mlflow'] = None\n"
         "try: catgrid.tracking.client.connect('')\n"
@@ -216,29 +211,44 @@ def killed_after(calls, *arguments):
     return job.exitcode != 0
 
 
-def contents(root):
-    queries = (
-        "SELECT name, status FROM runs",
-        "SELECT name, key, value FROM runs JOIN params USING (run_uuid)",
-        "SELECT name, key, step, value FROM runs JOIN metrics USING (run_uuid)",
-        "SELECT name, key, value FROM runs JOIN tags USING (run_uuid) WHERE key NOT LIKE '%RunId'",
-    )
-    with closing(sqlite3.connect(root / "mlflow.db")) as database:
-        tables = [sorted(database.execute(query)) for query in queries]
-    return tables, sorted(file.read_text() for file in root.rglob("config.json"))
+def contents(client):
+    found = []
+    for run in client.search_runs([client.get_experiment_by_name("demo").experiment_id]):
+        number, data = run.info.run_id, run.data
+        curves = {
+            name: sorted((p.step, p.value) for p in client.get_metric_history(number, name))
+            for name in data.metrics
+        }
+        tags = {k: v for k, v in data.tags.items() if not k.startswith("catgrid.folder.")}
+        if parent := tags.get("mlflow.parentRunId"):
+            info = client.get_run(parent).info
+            tags["mlflow.parentRunId"] = (info.run_name, info.lifecycle_stage)
+        config = client.list_artifacts(number) and config_of(client, run)
+        times = (run.info.start_time, run.info.end_time)
+        found.append((run.info.run_name, run.info.status, times, data.params, curves, tags, config))
+    return sorted(found, key=lambda run: run[0])
 
 
-def test_a_kill_after_any_write_ends_like_an_undisturbed_sync(root, tmp_path, record, results):
-    sync(results(record("big", status="failed", reason="no memory", metrics={})), root)
+@pytest.mark.parametrize("shared", [False, pytest.param(True, marks=pytest.mark.slow)])
+def test_a_kill_after_any_write_ends_like_an_undisturbed_sync(
+    tmp_path, record, results, opened, monkeypatch, shared
+):
     final = results(record("big", history=[3, 2]), record("tuned", trials=TRIALS[:1]))
-    undisturbed = shutil.copytree(root, tmp_path / "undisturbed")
-    sync(final, undisturbed)
-    calls = 1
-    while killed_after(calls, final, copy := shutil.copytree(root, tmp_path / str(calls))):
-        sync(final, copy)
-        assert contents(copy) == contents(undisturbed)
-        calls += 1
-    assert calls > 10
+
+    def outcome(calls):
+        root = tmp_path / str(calls)
+        if shared:
+            monkeypatch.setenv("MLFLOW_TRACKING_URI", f"sqlite:///{root}/mlflow.db")
+        sync(results(record("big", status="failed", reason="no memory", metrics={})), root)
+        killed = killed_after(calls, final, root)
+        sync(final, root)
+        with opened(root) as client:
+            return killed, contents(client)
+
+    killed, undisturbed = outcome(1000)
+    assert not killed
+    for calls in range(1, 12, 1 if shared else 5):
+        assert outcome(calls) == (True, undisturbed)
 
 
 def test_a_store_whose_creation_was_killed_does_not_count(tmp_path, first, runs_in):
@@ -264,32 +274,95 @@ def test_a_damaged_store_is_kept_and_replaced(root, first, runs_in):
     assert (root / "mlflow.db.damaged-1").read_bytes() == cut
 
 
-def test_a_moved_store_keeps_what_the_user_added(root, tmp_path, first, opened, runs_in):
+@pytest.mark.parametrize("how", [shutil.move, shutil.copytree])
+def test_a_moved_or_copied_store_keeps_what_the_user_added(
+    root, tmp_path, record, results, opened, runs_in, how
+):
+    current = results(record("cart"), record("tuned", trials=TRIALS, history=[3, 2]))
+    sync(current, root)
     with opened(root) as client:
-        cart = runs_in(client)["cart"]
-        client.set_tag(cart.info.run_id, "mlflow.note.content", "too shallow")
-        mine = client.create_run(cart.info.experiment_id, run_name="mine").info.run_id
-        client.log_text(mine, "my file", "mine.txt")
-    moved = root.rename(tmp_path / "new place? #1 100%20é")
+        cart = runs_in(client)["cart"].info
+        client.set_tag(cart.run_id, "mlflow.note.content", "too shallow")
+        client.set_experiment_tag(cart.experiment_id, "mlflow.note.content", "my study")
+        client.delete_run(runs_in(client)["mlp"].info.run_id)
+        mine = client.create_run(cart.experiment_id, run_name="mine").info.run_id
+        client.log_text(mine, "{}", "config.json")
+        before = contents(client)
+    moved = Path(how(root, tmp_path / "new place? #1 100%20é"))
+    files = {file: file.stat().st_mtime_ns for file in root.rglob("*")}
+    assert killed_after(4, current, moved)
+    sync(current, moved)
+    with opened(moved) as client:
+        assert contents(client) == before
+        assert {each.name for each in client.search_experiments()} == {"Default", "demo"}
+        assert client.get_experiment_by_name("demo").tags["mlflow.note.content"] == "my study"
+        for run in runs_in(client).values():
+            assert run.info.artifact_uri.startswith((moved / "mlartifacts").as_uri())
+    assert not (moved / "mlartifacts" / mine).exists()
+    assert {file: file.stat().st_mtime_ns for file in root.rglob("*")} == files
+
+
+def test_a_move_keeps_logged_models_in_view_and_happens_once(root, tmp_path, first, opened):
+    with opened(root) as client:
+        client.create_logged_model(client.get_experiment_by_name("demo").experiment_id, "mine")
+    moved = root.rename(tmp_path / "moved")
+    sync(first, moved)
+    (moved / SYNCED).unlink()
     sync(first, moved)
     with opened(moved) as client:
-        runs = runs_in(client)
-    assert runs["cart"].data.tags["mlflow.note.content"] == "too shallow"
-    assert "superseded" not in runs["mine"].data.tags
-    assert runs["mine"].info.artifact_uri == (moved / "mlartifacts" / mine / "artifacts").as_uri()
-    assert (moved / "mlartifacts" / mine / "artifacts" / "mine.txt").read_text() == "my file"
-    assert not root.exists()
+        active = [each.experiment_id for each in client.search_experiments()]
+        assert len(active) == 3
+        assert [model.name for model in client.search_logged_models(active)] == ["mine"]
 
 
-def test_any_folder_name_gets_one_store_and_no_stray_files(
-    tmp_path, first, opened, runs_in, monkeypatch
+def test_an_experiment_that_was_deleted_before_a_move_returns_in_the_new_place(
+    root, tmp_path, first, opened, runs_in
 ):
-    monkeypatch.chdir(tmp_path)
-    sync(first, Path("it's a b?c#d%41"))
-    (folder,) = tmp_path.iterdir()
-    assert folder.name == "it's a b?c#d%41"
+    with opened(root) as client:
+        client.delete_experiment(client.get_experiment_by_name("demo").experiment_id)
+    sync(first, root.rename(tmp_path / "moved"))
+    assert len(runs_in(tmp_path / "moved")) == 2 and not root.exists()
+
+
+@pytest.mark.parametrize(
+    ("name", "cache"),
+    [("it's a b?c#d%41", "damaged"), ("""a'b"c""", "empty"), ("""é; "x'&y=1""", "unwritable")],
+)
+def test_any_folder_gets_one_store_whatever_the_cache_holds(
+    tmp_path, first, opened, runs_in, monkeypatch, name, cache
+):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    if cache == "damaged":
+        (tmp_path / "cache" / "catgrid").mkdir(parents=True)
+        (tmp_path / "cache" / "catgrid" / f"mlflow-{version('mlflow')}.db").write_text("x" * 999)
+    elif cache == "unwritable":
+        (tmp_path / "cache").touch()
+    (start := tmp_path / name).mkdir()
+    monkeypatch.chdir(start)
+    line = sync(first, Path(name))
+    (folder,) = start.iterdir()
+    assert folder.name == name and shlex.split(line)[-1] == str(folder)
     with opened(folder) as client:
         assert config_of(client, runs_in(client)["cart"])["config"] == first.records[0].config
+
+
+def test_a_store_is_never_left_with_a_write_ahead_log(root, record, results, runs_in):
+    with closing(sqlite3.connect(root / "mlflow.db")) as file:
+        file.execute("PRAGMA journal_mode = WAL")
+    sync(results(record("new")), root)
+    assert (root / "mlflow.db").read_bytes()[18:20] == b"\1\1"  # with the log, these are 2
+    assert "new" in runs_in(root)
+
+
+def test_a_note_typed_during_a_sync_waits_and_is_kept(root, opened, runs_in):
+    with opened(root) as browser, ThreadPoolExecutor() as pool:
+        with store.Store(root / "mlflow.db").draft(replace=False) as draft:
+            cart = runs_in(browser)["cart"].info.run_id  # reading goes on
+            typing = pool.submit(browser.set_tag, cart, "note", "mine")
+            draft.set_tag(cart, "drafted", "true")
+            assert wait([typing], timeout=0.3).not_done
+        typing.result()
+        assert {"note", "drafted"} <= runs_in(browser)["cart"].data.tags.keys()
 
 
 def test_deleted_runs_experiments_and_artifacts_come_back(root, first, opened, runs_in):

@@ -6,10 +6,15 @@ import gc
 import logging
 import os
 import sys
+from collections.abc import Iterator
+from pathlib import Path
 from typing import TYPE_CHECKING
+from urllib.parse import urlsplit
+from urllib.request import url2pathname
 
 if TYPE_CHECKING:
     from mlflow import MlflowClient
+    from mlflow.entities import Run
 
 DEFAULTS = {
     "MLFLOW_DISABLE_TELEMETRY": "true",
@@ -23,13 +28,9 @@ DEFAULTS = {
 }
 
 
-def configure() -> None:
+def connect(uri: str) -> MlflowClient:
     for name, value in DEFAULTS.items():
         os.environ.setdefault(name, value)
-
-
-def connect(uri: str) -> MlflowClient:
-    configure()
     # Start-up builds objects that stay, and searching them for garbage takes a third of it.
     pause = gc.isenabled() and "mlflow" not in sys.modules
     if pause:
@@ -37,9 +38,25 @@ def connect(uri: str) -> MlflowClient:
     try:
         from mlflow import MlflowClient
 
-        logging.getLogger("mlflow.store.db.utils").setLevel(logging.WARNING)
+        logging.getLogger("mlflow").setLevel(logging.WARNING)
         return MlflowClient(uri)
     finally:
         if pause:
             gc.freeze()
             gc.enable()
+
+
+def all_runs(client: MlflowClient, experiment: str) -> Iterator[Run]:
+    """Deleted ones included."""
+    from mlflow.entities import ViewType
+
+    token = None
+    while True:
+        page = client.search_runs([experiment], run_view_type=ViewType.ALL, page_token=token)
+        yield from page
+        if not (token := page.token):
+            return
+
+
+def local_path(uri: str) -> Path | None:
+    return Path(url2pathname(urlsplit(uri).path)) if uri.startswith("file:///") else None

@@ -1,7 +1,7 @@
 """Bring one MLflow experiment in line with a list of entries.
 
-A run is RUNNING for as long as it is being written, so whatever a kill interrupts is finished by
-the next pass. Tags, notes, artifacts and runs that are not catgrid's are left alone.
+In a shared store a run is RUNNING while it is being written, so whatever a kill interrupts is
+finished by the next pass. Tags, notes, artifacts and runs that are not catgrid's are left alone.
 """
 
 from __future__ import annotations
@@ -9,19 +9,18 @@ from __future__ import annotations
 import getpass
 import json
 import time
-from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
-from urllib.parse import unquote
 
 from catgrid.engine.results import Results
+from catgrid.tracking.client import all_runs, local_path
 from catgrid.tracking.entries import CURRENT, FOLD_CHOICE, SELECTED, SUPERSEDED, Entry
 from catgrid.tracking.page import VIEW_TAG, page_tags
 
 if TYPE_CHECKING:
     from mlflow import MlflowClient
-    from mlflow.entities import Run
+    from mlflow.entities import Experiment, Run
 
 KEY, CONTENT, CLAIM = "catgrid.key", "catgrid.content", "catgrid.folder."
 FORMAT_TAG, FORMAT = "catgrid.format", 1
@@ -30,11 +29,20 @@ CONFIG = "config.json"
 OUTCOME_TAGS = {"reason", "log", "left_out"}  # a later outcome may not have them
 
 
-def experiment_id(client: MlflowClient, results: Results, artifacts: str | None) -> str:
+def own_experiments(client: MlflowClient) -> list[Experiment]:
+    """Those that catgrid logs to, deleted ones included, and the newest first."""
+    from mlflow.entities import ViewType
+
+    return client.search_experiments(
+        ViewType.ALL, filter_string=f"tags.`{FORMAT_TAG}` = '{FORMAT}'"
+    )
+
+
+def experiment_id(client: MlflowClient, name: str, results: Results, artifacts: str | None) -> str:
     """The experiment of these results, created or undeleted if need be."""
     from mlflow.exceptions import MlflowException
 
-    name, tags = results.name, page_tags(results) | {FORMAT_TAG: str(FORMAT)}
+    tags = page_tags(results) | {FORMAT_TAG: str(FORMAT)}
     if client.get_experiment_by_name(name) is None:
         try:
             return client.create_experiment(name, artifacts, tags)
@@ -55,6 +63,7 @@ class Mirror:
     experiment: str  # its id
     folder: str  # names the results folder among those that share the store
     on_disk: bool  # the store is a file, so its artifacts are on this machine
+    draft: bool = False  # nothing is stored until the end, so no run is ever half written
 
     def update(self, entries: list[Entry]) -> bool:
         """Make one pass. True if it created runs or changed this folder's claim on any."""
@@ -77,25 +86,14 @@ class Mirror:
     def _runs(self) -> dict[str, Run]:
         """Our runs by key. Machines that raced to log one key all agree on which run stays."""
         runs: dict[str, Run] = {}
-        for run in sorted(self._search(), key=lambda r: (r.info.lifecycle_stage, r.info.run_id)):
+        ours = (run for run in all_runs(self.client, self.experiment) if KEY in run.data.tags)
+        for run in sorted(ours, key=lambda r: (r.info.lifecycle_stage, r.info.run_id)):
             stays = runs.setdefault(run.data.tags[KEY], run)
             if stays is not run and run.info.lifecycle_stage == "active":
                 claims = {k: v for k, v in run.data.tags.items() if k.startswith(CLAIM)}
                 self._tag(stays, claims | stays.data.tags)
                 self.client.delete_run(run.info.run_id)
         return runs
-
-    def _search(self) -> Iterator[Run]:
-        from mlflow.entities import ViewType
-
-        token = None
-        while True:
-            page = self.client.search_runs(
-                [self.experiment], run_view_type=ViewType.ALL, max_results=5000, page_token=token
-            )
-            yield from (run for run in page if KEY in run.data.tags)
-            if not (token := page.token):
-                return
 
     def _standing(self, tags: dict[str, str], roles: tuple[str, ...]) -> dict[str, str]:
         """The tags that change. A run that several folders hold is current while one says so."""
@@ -158,15 +156,16 @@ class Mirror:
             for step, value in series
         ]
         params = [Param(k, v) for k, v in entry.params.items() if k not in run.data.params]
+        if self.draft:  # ending a run reads it back, which costs less while it is empty
+            self.client.set_terminated(run.info.run_id, entry.status, entry.end)
         self.client.log_batch(run.info.run_id, metrics, params, synchronous=True)
         self._log_config(run, entry)
-        self.client.set_terminated(run.info.run_id, entry.status, entry.end)
+        if not self.draft:
+            self.client.set_terminated(run.info.run_id, entry.status, entry.end)
 
     def _config_file(self, run: Run) -> Path | None:
-        uri = run.info.artifact_uri
-        if self.on_disk and uri.startswith("file:///"):
-            return Path(unquote(uri.removeprefix("file://")), CONFIG)
-        return None
+        folder = local_path(run.info.artifact_uri) if self.on_disk else None
+        return folder and folder / CONFIG
 
     def _log_config(self, run: Run, entry: Entry) -> None:
         if not entry.config:

@@ -33,6 +33,10 @@ class Server:
             return Store(Path(found[1]).resolve())
         return None
 
+    def experiment(self, name: str) -> str:
+        """On Databricks an experiment's name is its absolute path in the workspace."""
+        return f"/Shared/catgrid-{name}" if self.uri.partition(":")[0] == "databricks" else name
+
     def scrub(self, text: str) -> str:
         """The text without anything that `public` leaves out."""
         login = self.uri.split("://", 1)[-1].rpartition("@")[0]

@@ -1,35 +1,36 @@
-"""A tracking store in a SQLite file: created whole, and repaired after a move."""
+"""A tracking store in a SQLite file, which MLflow edits as a draft in memory.
+
+MLflow commits four times a run. A draft spares those waits for the disk without SQLite's
+write-ahead log, which fails on network disks, and a kill leaves all of it or none.
+"""
 
 from __future__ import annotations
 
+import os
 import shutil
 import sqlite3
 import sys
+import tempfile
+import uuid
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, closing, contextmanager, suppress
+from contextlib import AbstractContextManager, chdir, closing, contextmanager, suppress
 from dataclasses import dataclass
+from importlib.metadata import version
 from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
-from urllib.parse import quote, unquote
+from urllib.parse import quote
+
+from platformdirs import user_cache_path
 
 from catgrid.core.files import atomic, locked
 from catgrid.tracking.client import connect
-from catgrid.tracking.mirror import FORMAT_TAG
-from catgrid.tracking.page import VIEW_TAG
+from catgrid.tracking.moves import follow_move, left_behind
 
 if TYPE_CHECKING:
     from mlflow import MlflowClient
 
 NAME = "mlflow.db"
-JOURNALS = ("-journal", "-wal", "-shm")
-# Where MLflow keeps absolute artifact addresses. It has no API that changes them.
-ADDRESSES = {
-    "experiments": "artifact_location",
-    "runs": "artifact_uri",
-    "logged_models": "artifact_location",
-    "model_versions": "storage_location",
-}
 
 
 @dataclass(frozen=True)
@@ -41,6 +42,10 @@ class Store:
         return self.path.with_name("mlartifacts")
 
     @property
+    def lock_file(self) -> Path:
+        return self.path.with_name(f".{self.path.name}.lock")
+
+    @property
     def uri(self) -> str:
         """SQLite's own URI form, because SQLAlchemy would end a plain path at a `?`."""
         from sqlalchemy import URL
@@ -49,133 +54,108 @@ class Store:
         return str(URL.create("sqlite", database=file, query={"uri": "true"}))
 
     def lock(self) -> AbstractContextManager[None]:
-        return locked(self.path.with_name(f".{self.path.name}.lock"))
+        return locked(self.lock_file)
 
     def state(self) -> list[Any]:
         """Changes whenever the store is written, moved or removed."""
-        files = (self.path, Path(f"{self.path}-wal"), self.artifacts)
-        stats = (file.stat() for file in files if file.exists())
+        stats = (file.stat() for file in (self.path, self.artifacts) if file.exists())
         return [str(self.path), *([s.st_ino, s.st_size, s.st_mtime_ns] for s in stats)]
 
-    def experiments(self) -> dict[str, str]:
-        """Name -> id of the experiments that catgrid logs to, the one with the latest run first."""
-        rows = self._query(
-            "SELECT e.name, experiment_id FROM experiments e JOIN experiment_tags t"
-            " USING (experiment_id) LEFT JOIN runs r USING (experiment_id)"
-            " WHERE e.lifecycle_stage = 'active' AND t.key = ?"
-            " GROUP BY experiment_id ORDER BY max(r.end_time) DESC",
-            VIEW_TAG,
-        )
-        return {name: str(number) for name, number in rows}
-
     def is_sound(self) -> bool:
-        """False if it is missing or damaged, or if MLflow was killed while creating it."""
+        """False if it is missing or damaged, or has had no migration and so is not MLflow's."""
+        if not self.path.is_file():
+            return False
         try:
-            return (
-                self.path.is_file()
-                and self._query("PRAGMA quick_check(1)") == [("ok",)]
-                and bool(self._query("SELECT 1 FROM experiments LIMIT 1"))
-            )
+            with _opened(self.path) as file:
+                whole = file.execute("PRAGMA quick_check(1)").fetchall() == [("ok",)]
+                return whole and bool(file.execute("PRAGMA table_info(alembic_version)").fetchall())
         except sqlite3.DatabaseError as error:
-            faults = (sqlite3.SQLITE_ERROR, sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
-            if error.sqlite_errorcode in faults:
+            if error.sqlite_errorcode in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
                 return False
             raise
 
+    def repair(self) -> None:
+        """For the holder of the lock: create the store if it is missing, and follow a move."""
+        if not self.is_sound() or left_behind(connect(self.uri), self.artifacts):
+            with self.draft(replace=False):
+                pass
+
     @contextmanager
-    def open(self, replace: bool) -> Iterator[MlflowClient]:
-        """A client, for the holder of the lock. A new store appears only once the block ends.
+    def draft(self, replace: bool) -> Iterator[MlflowClient]:
+        """A client, for the holder of the lock. Its changes reach the file once the block ends.
 
         Unless `replace` is set, a file that is not a sound store is an error, and stays as it is.
         """
-        if self.is_sound():
-            self.follow_move()
-            with self._write_ahead(), _client(self.uri, "synchronous = NORMAL") as client:
+        with _in_memory() as (memory, uri):
+            with self._edited(memory) if self.is_sound() else self._created(memory, replace):
+                client = connect(uri)
+                moved = left_behind(client, self.artifacts)
+                copied = [
+                    path for old in moved for path in follow_move(client, old, self.artifacts)
+                ]
                 yield client
-            return
-        self._set_aside(replace)
-        with atomic(self.path) as scratch:
-            # Nothing reads the scratch file after a crash, so it needs no journal on disk.
-            with _client(Store(scratch).uri, "synchronous = OFF", "journal_mode = MEMORY") as new:
-                yield new
-            # MLflow points its Default experiment at whichever folder it was started in.
-            update = "UPDATE experiments SET artifact_location = ? WHERE experiment_id = 0"
-            Store(scratch)._query(update, self.artifacts.as_uri())
+            for folder in copied:
+                shutil.rmtree(folder, ignore_errors=True)
 
-    def follow_move(self) -> None:
-        """Point artifact addresses at this folder, and bring along files that stayed behind."""
-        here = self.artifacts.as_uri()
-        places = self._query(
-            "SELECT DISTINCT artifact_location FROM experiments JOIN experiment_tags"
-            " USING (experiment_id) WHERE key = ? AND artifact_location LIKE 'file:///%'",
-            FORMAT_TAG,
-        )
-        for old in {place for (place,) in places} - {here}:
-            left = Path(unquote(old.removeprefix("file://")))
-            if left.name != self.artifacts.name:
-                continue
-            if left.is_dir() and not self.artifacts.exists():
-                shutil.copytree(left, self.artifacts, symlinks=True)
-            with self._transaction() as database:
-                for table, column in ADDRESSES.items():
-                    database.execute(
-                        f"UPDATE {table} SET {column} = :new || substr({column}, length(:old) + 1)"
-                        f" WHERE instr({column} || '/', :old || '/') = 1",
-                        {"old": old, "new": here},
-                    )
+    @contextmanager
+    def _edited(self, memory: sqlite3.Connection) -> Iterator[None]:
+        with _opened(self.path) as file, _opened(self.path) as reader:
+            file.execute("PRAGMA journal_mode = DELETE")
+            # This lock outlasts the transaction. Others may read, but a note that is typed
+            # meanwhile must wait, or the draft would overwrite it.
+            file.executescript("BEGIN IMMEDIATE; PRAGMA locking_mode = EXCLUSIVE; ROLLBACK")
+            reader.backup(memory)
+            yield
+            memory.backup(file)
 
-    def _set_aside(self, allowed: bool) -> None:
-        """Clear the way for a new file, which an old journal would corrupt."""
+    @contextmanager
+    def _created(self, memory: sqlite3.Connection, replace: bool) -> Iterator[None]:
         if self.path.exists() and self.path.stat().st_size:
-            if not allowed:
+            if not replace:
                 raise sqlite3.DatabaseError("the file is damaged, or is not an MLflow store")
             names = (Path(f"{self.path}.damaged-{number}") for number in count(1))
             kept = self.path.rename(next(name for name in names if not name.exists()))
             print(f"The MLflow store was unusable and is kept as {kept}.", file=sys.stderr)
-        for suffix in JOURNALS:
-            Path(f"{self.path}{suffix}").unlink(missing_ok=True)
+        for journal in ("-journal", "-wal", "-shm"):  # an old one would corrupt the new file
+            Path(f"{self.path}{journal}").unlink(missing_ok=True)
+        _fill_empty(memory)
+        yield
+        _save(memory, self.path)
 
-    @contextmanager
-    def _write_ahead(self) -> Iterator[None]:
-        """MLflow commits four times a run, and otherwise each commit waits for the disk.
 
-        Afterwards the store is one file again, unless a reader still has it open.
-        """
-        self._query("PRAGMA journal_mode = WAL")
-        try:
-            yield
-        finally:
-            with suppress(sqlite3.OperationalError), self._transaction(wait_s=0) as database:
-                database.execute("PRAGMA journal_mode = DELETE")
+def _fill_empty(memory: sqlite3.Connection) -> None:
+    """Give a database MLflow's tables. Its migrations are slow, so their outcome is cached."""
+    cached = user_cache_path("catgrid") / f"mlflow-{version('mlflow')}.db"
+    with suppress(OSError, sqlite3.Error):
+        if Store(cached).is_sound():
+            with _opened(cached) as file:
+                return file.backup(memory)
+    # MLflow files its Default experiment under the working folder, which must suit every store.
+    home = os.path.expanduser("~")  # noqa: PTH111 (Path's raises for a user without one)
+    with (
+        _in_memory() as (empty, uri),
+        chdir(home if Path(home).is_dir() else tempfile.gettempdir()),
+    ):
+        connect(uri)
+        empty.backup(memory)
+    with suppress(OSError, sqlite3.Error):
+        _save(memory, cached)
 
-    @contextmanager
-    def _transaction(self, wait_s: float = 20) -> Iterator[sqlite3.Connection]:
-        with closing(sqlite3.connect(self.path, timeout=wait_s)) as database, database:
-            yield database
 
-    def _query(self, sql: str, *values: str) -> list[tuple[Any, ...]]:
-        with self._transaction() as database:
-            return database.execute(sql, values).fetchall()
+def _save(memory: sqlite3.Connection, path: Path) -> None:
+    with atomic(path) as scratch, _opened(scratch) as file:
+        memory.backup(file)
+
+
+def _opened(path: Path) -> closing[sqlite3.Connection]:
+    return closing(sqlite3.connect(path, timeout=20))
 
 
 @contextmanager
-def _client(uri: str, *pragmas: str) -> Iterator[MlflowClient]:
-    """MLflow keeps its connections for good; these close, as the file may be moved or deleted."""
-    from sqlalchemy import Engine, event, make_url
-
-    url, engines = make_url(uri), set()
-
-    def prepare(connection: Any) -> None:
-        if connection.engine.url == url and not connection.info.get("prepared"):
-            connection.info["prepared"] = True
-            engines.add(connection.engine)
-            for pragma in pragmas:
-                connection.connection.execute(f"PRAGMA {pragma}")
-
-    event.listen(Engine, "engine_connect", prepare)
-    try:
-        yield connect(uri)
-    finally:
-        event.remove(Engine, "engine_connect", prepare)
-        for engine in engines:
-            engine.dispose()
+def _in_memory() -> Iterator[tuple[sqlite3.Connection, str]]:
+    """A new database, and MLflow's address for it."""
+    name = f"file:{uuid.uuid4().hex}?mode=memory&cache=shared"
+    with closing(sqlite3.connect(name, uri=True)) as memory:
+        yield memory, f"sqlite:///{name}&uri=true"
+        with closing(sqlite3.connect(":memory:")) as nothing:
+            nothing.backup(memory)  # frees it, as MLflow never closes a connection

@@ -1,14 +1,11 @@
 """Copy an experiment's records to MLflow. The records stay the source of truth."""
 
-from __future__ import annotations
-
 import shlex
 import socket
-import sqlite3
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from catgrid.core.errors import CatgridError
 from catgrid.core.files import digest, locked, read_json, write_json
@@ -20,9 +17,6 @@ from catgrid.tracking.mirror import FORMAT, Mirror, experiment_id, user
 from catgrid.tracking.page import runs_link
 from catgrid.tracking.server import VARIABLE, Server, configured
 from catgrid.tracking.store import NAME, Store
-
-if TYPE_CHECKING:
-    from mlflow import MlflowClient
 
 SYNCED, IDENTITY = ".mlflow-synced.json", ".mlflow-folder.json"
 PASSES = 6
@@ -61,8 +55,9 @@ def _sync_own(store: Store, results: Results, wanted: list[Entry]) -> None:
         synced = last["experiments"] if last.get("store") == store.state() else {}
         if synced.get(results.name) == content:
             return
-        with store.open(replace=True) as client:
-            _mirror(client, results, "local", store).update(wanted)
+        with store.draft(replace=True) as client:
+            experiment = experiment_id(client, results.name, results, store.artifacts.as_uri())
+            Mirror(client, experiment, "local", on_disk=True, draft=True).update(wanted)
         synced[results.name] = content
         write_json(stamp, {"format": FORMAT, "store": store.state(), "experiments": synced})
 
@@ -70,21 +65,15 @@ def _sync_own(store: Store, results: Results, wanted: list[Entry]) -> None:
 def _sync_shared(server: Server, folder: str, results: Results, wanted: list[Entry]) -> str:
     if fault := server.fault():
         raise Unreachable(server.public, fault)
-    with _explained(server.public, server.scrub):
-        if store := server.store:
-            with store.lock(), store.open(replace=False) as client:
-                mirror = _mirror(client, results, folder, store)
-                mirror.update(wanted)
-        else:
-            mirror = _mirror(connect(server.uri), results, folder, None)
-            _settle(mirror, wanted)
-    return mirror.experiment
-
-
-def _mirror(client: MlflowClient, results: Results, folder: str, store: Store | None) -> Mirror:
-    artifacts = store.artifacts.as_uri() if store else None
-    experiment = experiment_id(client, results, artifacts)
-    return Mirror(client, experiment, folder, on_disk=store is not None)
+    store = server.store
+    with _explained(server.public, server.scrub), store.lock() if store else nullcontext():
+        if store:
+            store.repair()  # and no draft for the runs: it would hold up the file's other users
+        client = connect(store.uri if store else server.uri)
+        artifacts = store.artifacts.as_uri() if store else None
+        experiment = experiment_id(client, server.experiment(results.name), results, artifacts)
+        _settle(Mirror(client, experiment, folder, on_disk=bool(store)), wanted)
+    return experiment
 
 
 def _settle(mirror: Mirror, wanted: list[Entry]) -> None:
@@ -106,11 +95,11 @@ def _explained(place: object, scrub: Callable[[str], str] = str) -> Iterator[Non
     """Turn a store's faults into a message. Their tracebacks would show the whole address."""
     try:
         yield
-    except Exception as error:
-        library = type(error).__module__.partition(".")[0]
-        if library in ("mlflow", "sqlalchemy") or isinstance(error, OSError | sqlite3.Error):
-            raise Unreachable(place, " ".join(scrub(str(error)).split())[:400]) from None
-        raise
+    except ImportError as error:
+        raise Unreachable(place, f"a package that it needs is not installed ({error})") from None
+    except Exception as error:  # each database driver and artifact store has errors of its own
+        why = " ".join(scrub(str(error) or repr(error)).split())
+        raise Unreachable(place, why[:400]) from None
 
 
 def _identity(root: Path) -> str:
