@@ -1,9 +1,16 @@
+import shlex
 import shutil
 
 import numpy as np
 import pandas as pd
 import pytest
 from support import KEYS, ROOT, command, contents, predictions, sales, tracked, trained
+
+from catgrid.core.errors import CatgridError
+from catgrid.encodings.saved import SavedEmbedding
+from catgrid.workflow import jobs
+from catgrid.workflow.plan import make_plan
+from catgrid.workflow.request import Request
 
 
 def test_it_prints_what_it_inferred_and_writes_the_answer(finished):
@@ -137,3 +144,60 @@ def test_a_comparison_in_which_no_cell_runs_keeps_the_earlier_results(copied, sm
     done = command(*small, "encodings=[native]", "models=[cart]", cwd=copied, check=False)
     assert done.returncode and "No cell could run" in done.stdout
     assert "no category handling" in done.stdout and contents(copied / "out") == before
+
+
+def test_the_terminal_is_brief_and_its_next_command_works(finished, tmp_path):
+    folder, printed = finished
+    assert len(printed.splitlines()) < 40 and "best so far" in printed and "(selected)" in printed
+    shutil.copytree(folder, tmp_path, dirs_exist_ok=True)
+    words = shlex.split(printed.splitlines()[-1].partition(": ")[2])
+    assert "Wrote 400 rows" in command(*words, cwd=tmp_path).stdout
+
+
+def test_report_renders_the_same_again_without_the_cache(copied):
+    before = contents(copied / "out")
+    shutil.rmtree(copied / "out/work")
+    (copied / "out/report.html").unlink()
+    assert "(selected)" in command("catgrid", "report", "out", cwd=copied).stdout
+    after = contents(copied / "out")
+    assert after.keys() == before.keys() and not (copied / "out/work").exists()
+    assert all(after[name] == before[name] for name in after if "records/" not in name)
+
+
+def test_a_users_table_among_the_results_is_refused(copied, small):
+    shutil.copy(copied / "sales.csv", copied / "out/runs.csv")
+    for table in ("out/runs.csv", "sales.csv"):
+        done = command(*small[:2], table, *small[3:], cwd=copied, check=False)
+        assert done.returncode and "would replace" in done.stdout
+    assert (copied / "out/runs.csv").read_bytes() == (copied / "sales.csv").read_bytes()
+
+
+def test_a_second_table_leaves_nothing_of_the_first_and_works_on_an_ascii_terminal(copied):
+    table = sales().rename(columns={"shop": "café"})
+    table["price"] = np.where(table["price"] > 200, "+ve", "-ve")
+    table.to_csv(copied / "other.csv", index=False)
+    grid = ["encodings=[one_hot]", "models=[cart]", "folds=2", "explain=false"]
+    words = ["catgrid", "compare", "other.csv", "--target", "price", "--out", "out", *grid]
+    assert "caf\\xe9" in command(*words, cwd=copied, env={"PYTHONIOENCODING": "ascii"}).stdout
+    assert not (copied / "out/embeddings").exists() and not list(copied.glob("out/*/*importance*"))
+    for name, labels in {"p.csv": {"'+ve", "'-ve"}, "p.parquet": {"+ve", "-ve"}}.items():
+        said = command("catgrid", "predict", "out", "other.csv", "--out", name, cwd=copied).stdout
+        read = pd.read_csv if name == "p.csv" else pd.read_parquet
+        assert set(read(copied / name)["prediction"]) == labels
+        assert ("apostrophe" in said) == (name == "p.csv")
+
+
+def test_a_table_that_is_replaced_after_planning_is_not_filed_under_its_old_name(fresh):
+    table = {"path": str(fresh / "sales.csv"), "target": "price"}
+    plan = make_plan(Request("compare", results=str(fresh / "out"), table=table))
+    (job,) = plan.jobs["dataset"].values()
+    sales(seed=1).to_csv(fresh / "sales.csv", index=False)
+    with pytest.raises(CatgridError, match="changed after this command began"):
+        jobs.dataset(plan, job)
+    assert not plan.output("dataset", job.name).exists()
+
+
+def test_a_saved_embedding_that_is_replaced_after_planning_is_refused(finished):
+    saved = SavedEmbedding(path=str(finished[0] / "out/embeddings/table.parquet"), sha256="0" * 64)
+    with pytest.raises(CatgridError, match="changed after this command began"):
+        saved.fit(sales()[["shop"]])

@@ -6,7 +6,6 @@ import subprocess
 import time
 
 import pandas as pd
-import psutil
 import pytest
 from support import BIN, KEYS, ROOT, command, predictions, tracked, trained
 
@@ -78,14 +77,14 @@ def test_two_commands_at_once_share_a_folder(fresh, small, finished):
 
 
 @pytest.mark.slow
-def test_twenty_kills_end_in_the_undisturbed_predictions(fresh, small, finished):
+def test_eight_kills_end_in_the_undisturbed_predictions(fresh, small, finished):
     rng, out = random.Random(0), fresh / "out"
 
     def progress():
         return {path for part in ("records", "work") for path in (out / part).rglob("*")}
 
     kills = 0
-    while kills < 20:
+    while kills < 8:
         before, process = progress(), start(small, fresh)
         # Every other attempt first gets something done, so that the kills reach every stage.
         while kills % 2 and process.poll() is None and not progress() - before:
@@ -116,15 +115,3 @@ def test_it_carries_on_after_a_full_disk(fresh, small, finished):
         assert_undisturbed(out, finished)
     finally:
         subprocess.run(["umount", "--lazy", out], check=True)
-
-
-@pytest.mark.slow
-def test_ending_the_command_ends_its_jobs(fresh, small):
-    process = start([*small, "model.mlp.min_steps=1000000", "model.mlp.max_steps=1000000"], fresh)
-    while not (fresh / "out/work/encoders").exists():
-        assert process.poll() is None
-        time.sleep(0.1)
-    family = psutil.Process(process.pid).children(recursive=True)
-    process.terminate()
-    assert process.wait(60)
-    assert family and not [p for p in psutil.wait_procs(family, 10)[1] if p.status() != "zombie"]

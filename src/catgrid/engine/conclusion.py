@@ -69,7 +69,8 @@ def fit_conclusion(
     key = digest(records, data.fingerprint(), settings, code_hash([__name__, STEPS]))
 
     def fit() -> bytes:
-        fits, tables = Fits(), {}
+        fits = Fits()
+        tables: dict[tuple[int, str], pd.DataFrame] = {}
         works = list(_embeddings(trainer, found, tables)) if config.explain else []
         if found.selected:
             library = trainer.grid.models[found.selected.model.removesuffix(TUNED)]["_target_"]
@@ -104,7 +105,8 @@ def _winner(
 
 def _later(trainer: Trainer, recipe: Recipe, worker: Worker) -> list[Later]:
     """Random folds let a model fill in between dates, which it cannot do for dates to come."""
-    data, found = trainer.task.data, []
+    data = trainer.task.data
+    found: list[Later] = []
     if "time" in data.rows or "part" in data.rows:
         return []
     dates = {column: name for column, name in data.about.dates.items() if name in data.features}

@@ -54,6 +54,7 @@ def _swap(folder: Path, edition: Edition) -> None:
     about = {"format": FORMAT, "key": edition.key, "answer": edition.answer, "files": files}
     write_json(edition.folder / MANIFEST, about)
     old = [name for name in (*published(folder), MANIFEST) if (folder / name).is_file()]
+    write_json(swap / "names.json", names := sorted({*old, *new, MANIFEST}))
     try:
         (swap / "current").symlink_to("old")
     except OSError:  # Windows, and some disks, have no links
@@ -64,7 +65,6 @@ def _swap(folder: Path, edition: Edition) -> None:
             (swap / "old" / name).hardlink_to((folder / name).resolve())
         except OSError:
             shutil.copy2(folder / name, swap / "old" / name)
-    write_json(swap / "names.json", names := sorted({*old, *new, MANIFEST}))
     for name in names:
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         _link(folder / name, swap.resolve() / "current" / name, swap)

@@ -50,7 +50,7 @@ def save_task(found: TaskResults, folder: Path) -> None:
 
 def _is_trained(record: Record) -> bool:
     derived = record.is_baseline or record.cell == BLEND
-    return record.status == "ok" and not derived and bool(record.config)
+    return record.status == "ok" and not derived and bool(record.provenance)
 
 
 def load_task(name: str, folder: Path, shelf: Path) -> TaskResults:

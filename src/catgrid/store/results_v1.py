@@ -67,9 +67,9 @@ def _identity(run: Any) -> str:
 def _record(row: Any) -> Record:
     numbers = {k: v for k, v in row.items() if type(v) is float and np.isfinite(v)}
     texts = {k: row[k] for k in ("status", "reason", "log") if isinstance(row[k], str)}
-    key = "-".join(str(row[name]) for name in NAMES)
-    config = {"encoding": {"leaky": True}} if row["leaky"] else {}
-    return Record(digest(key), *(row[n] for n in NAMES), metrics=numbers, config=config, **texts)
+    names = {name: row[name] for name in NAMES}
+    config = {"encoding": {"leaky": row["leaky"]}}
+    return Record(digest(names), **names | texts, metrics=numbers, config=config)
 
 
 def _settings(old: dict[str, Any]) -> TaskConfig:

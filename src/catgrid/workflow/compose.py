@@ -72,11 +72,12 @@ def _with_class_settings(request: Request) -> list[str]:
     """A YAML file holds only what differs from its class, whose other settings can be set too."""
     if not any(map(SETTING.match, request.overrides)):
         return request.overrides
-    config, overrides = OmegaConf.to_container(_compose(request, [])), []
+    config: Any = OmegaConf.to_container(_compose(request, []))
+    overrides = []
     for override in request.overrides:
         if found := SETTING.match(override):
             group, name, key = found.groups()
-            entry = config[group].get(name, {})  # type: ignore[index, call-overload]
+            entry = config[group].get(name, {})
             if key not in entry and "_target_" in entry:
                 known = [*signature(get_object(entry["_target_"])).parameters, *entry]
                 if key not in known:

@@ -79,14 +79,14 @@ def train(plan: Plan, job: Job, cores: str, attempt: str) -> None:
     from catgrid.workflow.local import worker_count
     from catgrid.workflow.progress import Terminal
 
-    count, progress, keys = worker_count(plan.config, int(cores)), Terminal(), {}
+    count, progress, keys = worker_count(plan.config, int(cores)), Terminal(), []
     progress.log, since = plan.log("train", job.name), float(os.environ.get(RETRAIN, 0))
     with workers(count, plan.config.threads, progress.log) as team, progress:
         for name, planned in job.runs.items():  # in turn, so that memory holds one dataset
             trainer = _trainer(plan, job, name, since)
             runs = [run for run in planned if run.fold < len(trainer.task.folds)]
             training.train(trainer, runs, team, progress)
-            keys |= {plan.grid.key(trainer.task, run): name for run in runs}
+            keys += [plan.grid.key(trainer.task, run) for run in runs]
             if runs == trainer.runs():  # while the workers have their libraries
                 progress.step(f"Explaining the winner of {name}")
                 conclusion.fit_conclusion(trainer, conclusion.collect(trainer), plan.config, team)
@@ -151,7 +151,7 @@ def main(plan_file: str, rule: str, name: str, *more: str) -> int:
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     plan = Plan.load(Path(plan_file))
     try:
-        RULES[rule](plan, plan.jobs["report" if rule == "publish" else rule][name], *more)  # type: ignore[operator]
+        RULES[rule](plan, plan.jobs["report" if rule == "publish" else rule][name], *more)
         error_file(plan, rule, name).unlink(missing_ok=True)
     except KeyboardInterrupt:
         return 130

@@ -21,7 +21,8 @@ WORDS = ("true", "false", "null", "inf", "nan")  # that Hydra reads as no text
 
 def request(table: Any, keywords: dict[str, Any], out: Any, conf: Any) -> Request:
     options = {"path": fspath(table)} if isinstance(table, str | PathLike) else {}
-    overrides, settings = [], [setting.name for setting in fields(Config)]
+    overrides: list[str] = []
+    settings = [setting.name for setting in fields(Config)]
     for name, value in keywords.items():
         if name in OPTIONS and not isinstance(value, Mapping):  # `task` is an option and a group
             options |= {} if value is None else {name: _option(name, value)}

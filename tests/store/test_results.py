@@ -1,0 +1,45 @@
+"""`catgrid report` on a folder that the first release wrote from a synthetic table."""
+
+import shutil
+from pathlib import Path
+
+import pandas as pd
+import pytest
+from support import contents
+
+from catgrid.core.errors import CatgridError
+from catgrid.store import results
+from catgrid.workflow.steps import render_again
+
+STORED = Path(__file__).parent / "v1" / "results.zip"
+
+
+@pytest.mark.parametrize("lost", [(), ("work",), ("work", "records")], ids=str)
+def test_results_of_format_1_render_with_their_scores_and_model(tmp_path, lost):
+    shutil.unpack_archive(STORED, tmp_path)
+    before, scores = contents(tmp_path), pd.read_csv(tmp_path / "comparison.csv")
+    predictions = pd.read_parquet(tmp_path / "predictions.parquet")
+    for name in lost:
+        shutil.rmtree(tmp_path / name)
+    (tmp_path / "report.html").unlink()
+    answer = render_again(tmp_path)
+    after = contents(tmp_path)
+    assert before["comparison.md"].decode().split("**")[1].replace("\\", "") in answer
+    assert ("stored without" in answer) == bool(lost)
+    assert (b"mportance" in after["report.html"]) != bool(lost)
+    pd.testing.assert_frame_equal(pd.read_csv(tmp_path / "comparison.csv"), scores)
+    pd.testing.assert_frame_equal(pd.read_parquet(tmp_path / "predictions.parquet"), predictions)
+    for name in ("model/data/predictor.zip", "model/MLmodel", "embeddings/table.parquet"):
+        assert after[name] == before[name]
+
+    shutil.rmtree(tmp_path / "work", ignore_errors=True)  # they are now in today's format
+    assert render_again(tmp_path) == answer
+    assert contents(tmp_path)["report.html"] == after["report.html"]
+
+
+def test_a_folder_without_results_and_a_later_format_are_named(tmp_path):
+    with pytest.raises(CatgridError, match="has no results"):
+        render_again(tmp_path)
+    (tmp_path / "experiment.json").write_text('{"format": 9}')
+    with pytest.raises(CatgridError, match="Upgrade catgrid"):
+        results.load(tmp_path)
