@@ -128,3 +128,90 @@ def test_real_tables_read_by_pandas_give_the_same_features(real_data, file, targ
     dataset = prepare(path, target)
     frame = pd.read_csv(path, sep=separator, low_memory=False)
     assert_frame_equal(features(frame, dataset.about.schema), dataset.features)
+
+
+@pytest.mark.parametrize(
+    ("levels", "new"),
+    [(["True", "False"], [1, 0]), (["1", "0"], [True, False]), (["yes", "no", "NA"], [1.0, 0.0])],
+)
+def test_truth_values_match_in_any_spelling(with_column, save, levels, new):
+    schema = with_column(levels, categorical="x").about.schema
+    for source in (pd.DataFrame({"x": new}), save(pd.DataFrame({"x": new}))):
+        assert features(source, schema)["x"].tolist() == levels[:2]
+
+
+def test_long_codes_that_became_floats_are_refused(with_column, save):
+    codes = ["1234567890123456789", "9034567890123456789"]
+    schema = with_column(codes).about.schema
+    assert features(pd.DataFrame({"x": map(int, codes)}), schema)["x"].tolist() == codes
+    for source in (pd.DataFrame({"x": [float(codes[0])]}), save("x\n1.23457E+18\n")):
+        with pytest.raises(CatgridError, match="lost digits"):
+            features(source, schema)
+
+
+def test_a_wholly_unknown_column_is_refused_unless_new_levels_are_to_be_expected(with_column):
+    new = pd.DataFrame({"x": ["M", "F"] * 10})
+    schema = with_column(["male", "female"]).about.schema
+    with pytest.raises(CatgridError, match=r"No value of 'x'.*'M', 'F'.*'female', 'male'"):
+        features(new, schema)
+    assert features(new.head(3), schema)["x"].tolist() == ["M", "F", "M"]
+    for options in ({"cells": [*"aabbcdeghijk"]}, {"cells": "abc", "group": "x"}):
+        schema = with_column(categorical="x", **options).about.schema
+        assert features(new, schema)["x"].tolist() == new["x"].tolist()
+
+
+def test_a_new_code_is_not_taken_for_the_number_that_it_resembles(with_column):
+    schema = with_column(["1000", "A7"]).about.schema
+    assert features(pd.DataFrame({"x": ["1E3", "1000.0"]}), schema)["x"].tolist() == ["1E3", "1000"]
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        "Good,1,40\nPoor,2,55\nAverage,3,70\n",
+        "Good,1,1\nPoor,2,2\nTotal,3,3\n",
+        "Poor,,\n1,2,2\n2,3,3\n",
+    ],
+)
+def test_no_row_to_score_is_taken_for_totals_or_units(save, rows):
+    frame = pd.DataFrame({"a": ["Good", "Poor"] * 6, "b": 1, "c": 2, "y": range(12)})
+    schema = prepare(frame, "y").about.schema
+    assert len(features(save("a,b,c\n" + rows), schema)) == 3
+    assert len(features(save("a,b,c\n,kg,m\n" + rows), schema)) == 3
+    with pytest.raises(CatgridError, match="'Good' at the end has 1 field"):
+        features(save("a,b,c\n" + rows + "Good\n"), schema)
+
+
+def test_a_few_rows_are_read_as_they_are_among_many(save):
+    random, n = np.random.default_rng(0), 150
+    frame = pd.DataFrame(
+        {
+            "rounded": random.uniform(1, 9, n).round(3),
+            "epoch": 1_700_000_000 + random.integers(0, 999, n),
+            "gaps": random.choice([1.5, np.nan, np.inf], n),
+            "level": random.choice(["b", " a", "é", None], n),
+            "flag": random.random(n) < 0.5,
+            "store": random.integers(0, 5, n),
+            "y": random.normal(size=n),
+        }
+    )
+    dataset = prepare(frame, "y", numeric="epoch")
+    for rows in ([0], [1, 2], range(50)):
+        for source in (frame.iloc[rows], save(frame.iloc[rows])):
+            assert_same(features(source, dataset.about.schema), dataset.features.iloc[rows])
+
+
+def test_a_schema_of_version_1_keeps_its_rules():
+    def date(part):
+        return {"name": f"at ({part})", "part": part, "offset": 0.0}
+
+    measured = {"style": "mdy", "unit": "", "words": ["9999-12-31", "1/1/70 09:00 EST"]}
+    entries = [
+        {"name": "at", "role": "date", "features": [date("days"), date("hour")], **measured},
+        {"name": "code", "role": "category", "levels": ["1000", "7"]},
+    ]
+    schema = {"version": 1, "separator": ",", "repeated": [], "columns": entries}
+    times = ["1/1/50", "1/1/70 09:00", "1/1/70 09:00-08:00", *measured["words"]]
+    found = features(pd.DataFrame({"at": times, "code": "1E3"}), schema)
+    np.testing.assert_equal(found["at (hour)"].tolist(), [0, 9, 17, np.nan, np.nan])
+    assert (found["at (days)"][0], found["code"][0]) == (29_220, "1000")  # 2050

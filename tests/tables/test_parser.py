@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 
 from catgrid.core.errors import CatgridError
+from catgrid.tables.apply import features
 from catgrid.tables.prepare import prepare
 
 JANUARY_31 = 19_753  # 2024, in days since 1970
@@ -45,8 +46,8 @@ def test_a_mark_that_could_be_either_needs_the_option(with_column):
 
 def test_other_columns_settle_a_mark_or_a_date_order(save):
     text = "a;b;c;d;y\n" + "".join(f"1.234;2,5;02/01/1970;13/01/1970;{i}\n" for i in range(10))
-    features = prepare(save(text), "y").features
-    assert (features["a"][0], features["c (days)"][0]) == (1234, 1)
+    found = prepare(save(text), "y").features
+    assert (found["a"][0], found["c (days)"][0]) == (1234, 1)
 
 
 @pytest.mark.parametrize(
@@ -91,3 +92,101 @@ def test_an_unclear_or_mixed_date_order_is_not_guessed(with_column):
 def test_epoch_seconds_stay_apart_in_float32(with_column):
     values = with_column(1_700_000_000 + 7 * np.arange(50)).features["x"]
     pd.testing.assert_series_equal(values.diff()[1:], values[1:] * 0 + 7)
+
+
+def days(*dates):
+    return pytest.approx([(pd.Timestamp(d) - pd.Timestamp(0, unit="s")).days for d in dates])
+
+
+@pytest.mark.parametrize(
+    ("cells", "expected"),
+    [
+        (["6/15/50", "1/20/68", "12/31/85", "3/2/05"], ["1950-06-15", "1968-01-20", "1985-12-31"]),
+        (["15-Jun-55", "20-Jan-62"], ["1955-06-15", "1962-01-20"]),
+        (["15.06.24", "20.01.54", "01.01.39"], ["2024-06-15", "2054-01-20"]),
+        (["2/29/00", "1/20/99"], ["2000-02-29", "1999-01-20"]),
+    ],
+)
+def test_two_digit_years_take_the_century_that_keeps_them_together(with_column, cells, expected):
+    dataset = with_column(cells)
+    assert dataset.features["x (days)"].tolist()[: len(expected)] == days(*expected)
+    alone = features(pd.DataFrame({"x": cells[:1]}), dataset.about.schema)
+    assert alone["x (days)"].tolist() == days(expected[0])
+
+
+def test_a_spreadsheets_short_years_follow_the_training_files_long_ones(with_column):
+    schema = with_column(["1945-01-20", "1970-01-20", "1999-01-20"]).about.schema
+    assert features(pd.DataFrame({"x": ["6/15/50"]}), schema)["x (days)"].tolist() == days(
+        "1950-6-15"
+    )
+
+
+@pytest.mark.parametrize(
+    ("closed", "end"),
+    [
+        ("2024-01-31", "9999-12-31"),
+        ("2024-01-31", "9999-12-31 23:59:59.997"),
+        ("1/31/2024", "12/31/9999"),
+        ("31-JAN-2024", "31-DEC-4712"),
+        ("20240131", "99991231"),
+    ],
+)
+def test_a_date_that_means_no_end_is_a_flag(with_column, closed, end):
+    dataset = with_column([closed, closed, end, ""])
+    np.testing.assert_equal(dataset.features["x (open)"].tolist()[1:4], [0, 1, np.nan])
+    np.testing.assert_equal(dataset.features["x (days)"].tolist()[1:3], [JANUARY_31, np.nan])
+    assert features(pd.DataFrame({"x": [end]}), dataset.about.schema)["x (open)"].tolist() == [1]
+    with pytest.raises(CatgridError, match="expects a date"):
+        features(pd.DataFrame({"x": [end]}), with_column([closed]).about.schema)
+
+
+@pytest.mark.parametrize(
+    ("cells", "seconds"),
+    [
+        (["01:22:07", "100:00:00.5", "NA"], [4927, 360_000.5, np.nan]),
+        (["58:30", "1:02:07"], [3510, 3727]),
+        (["08:30", "17:00"], [30_600, 61_200]),
+        (["1:22.5", "0:59.25"], [82.5, 59.25]),
+        (["12:30 AM", "1:00 PM"], [1800, 46_800]),
+        (["1 days 00:00:01", "-1 days +23:00:00", "2 days, 0:00:00"], [86_401, -3600, 172_800]),
+        (["1h 22m", "PT1H22M7S"], [4920, 4927]),
+    ],
+)
+def test_durations_are_seconds(with_column, cells, seconds):
+    dataset = with_column(cells)
+    np.testing.assert_equal(dataset.features["x"].tolist()[: len(cells)], seconds)
+    for alone in (cells[0], pd.Timedelta(seconds=seconds[0])):
+        assert features(pd.DataFrame({"x": [alone]}), dataset.about.schema)["x"][0] == seconds[0]
+
+
+def hours(schema, cells):
+    return features(pd.DataFrame({"x": cells}), schema)["x (hour)"].tolist()
+
+
+@pytest.mark.parametrize("zone", ["-08:00", " PST", " UTC-8"])
+def test_times_without_a_zone_are_read_in_the_training_zone(with_column, zone):
+    dataset = with_column([f"2024-01-31 09:00{zone}", f"2024-01-31 10:00{zone}"])
+    assert dataset.features["x (hour)"][0] == 17
+    for cell in ("2024-01-31 09:00", pd.Timestamp("2024-01-31 09:00"), "2024-01-31 12:00 EST"):
+        assert hours(dataset.about.schema, [cell]) == [17]
+
+
+def test_a_frames_zone_keeps_its_summer_time():
+    local = pd.to_datetime(["2024-01-31 09:00", "2024-07-31 09:00"] * 6)
+    dataset = prepare(pd.DataFrame({"x": local.tz_localize("US/Pacific"), "y": range(12)}), "y")
+    for cells in (local, local.tz_localize("US/Pacific").tz_convert("Asia/Tokyo")):
+        assert hours(dataset.about.schema, cells) == dataset.features["x (hour)"].tolist()
+    assert hours(dataset.about.schema, local[:2]) == [17, 16]
+
+
+@pytest.mark.parametrize(
+    ("trained", "scored"),
+    [
+        (["2024-01-31 09:00 EST", "2024-07-31 09:00 EDT"], "2024-01-31 09:00"),
+        (["2024-01-31 09:00"], "2024-01-31 09:00-08:00"),
+        (["2024-01-31 09:00"], pd.Timestamp("2024-01-31 09:00", tz="US/Pacific")),
+    ],
+)
+def test_a_zone_that_cannot_be_known_is_not_guessed(with_column, trained, scored):
+    with pytest.raises(CatgridError, match="zone"):
+        hours(with_column(trained).about.schema, [scored])

@@ -174,3 +174,44 @@ def test_reading_a_table_imports_no_modelling_library():
         "print(sorted({'sklearn', 'scipy', 'numba'} & set(sys.modules)))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "[]"
+
+
+@pytest.mark.parametrize("codes", [["1000", "10E2", "1E3"], ["1000", "10e2", "1e3"]])
+def test_codes_that_look_like_one_number_stay_apart(with_column, with_target, codes):
+    assert with_target(codes * 5).about.classes == codes
+    for options in ({}, {"categorical": "x"}):
+        assert with_column(codes, **options).features["x"].tolist()[:3] == codes
+    assert with_column(codes, group="x", categorical="x").rows["group"].nunique() == 3
+
+
+@pytest.mark.parametrize(
+    ("rest", "odd", "named"),
+    [
+        (np.linspace(0.1, 64, 96), [-200] * 4, "-200"),
+        (np.linspace(2, 1479, 96), [-200] * 4, "-200"),
+        (range(18, 90), [999], "999"),
+        (range(50), [-9, -8] * 2, "-9 or -8"),
+        (range(-3, 50), [-3] * 4, None),
+        (range(100, 150), [0] * 20, None),
+        (range(10, 500, 10), [500] * 20, None),
+    ],
+)
+def test_a_likely_marker_for_missing_in_the_target_is_named(with_target, rest, odd, named):
+    notes = [note for note in with_target([*rest, *odd]).about.notes if "marker" in note]
+    assert [note.split(" is ")[1].split(" in ")[0] for note in notes] == [named] * bool(named)
+
+
+def test_a_tiny_class_in_a_long_table_is_left_out_with_a_warning(with_target):
+    dataset = with_target(["a", "b"] * 1000 + ["c"])
+    assert (dataset.about.classes, len(dataset.rows)) == (["a", "b"], 2000)
+    assert any(note.startswith("Warning") and "'c'" in note for note in dataset.about.notes)
+
+
+@pytest.mark.parametrize("columns", [["status", "weight"], ["status", "city"]])
+@pytest.mark.parametrize("row", [0, 7])
+def test_a_value_in_a_data_row_is_not_the_targets_name(shop, save, tmp_path, columns, row):
+    shop["status"] = np.where(shop.index == row, "default", "paid")
+    shop[columns].to_excel(tmp_path / "t.xlsx", index=False)
+    for path in (save(shop[columns]), tmp_path / "t.xlsx"):
+        with pytest.raises(CatgridError, match="no column 'default'"):
+            prepare(path, "default")

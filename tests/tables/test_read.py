@@ -1,5 +1,13 @@
+import bz2
+import gzip
+import io
+import lzma
+import tarfile
+import zipfile
+
 import openpyxl
 import pandas as pd
+import pyarrow as pa
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
@@ -25,7 +33,31 @@ def typed(frame):
     return frame.astype({"weight": float, "price": int, "sold": "datetime64[s]"})
 
 
+def zipped(**members):
+    with zipfile.ZipFile(stream := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, text in members.items():
+            archive.writestr(name, text)
+    return stream.getvalue()
+
+
+def write_table(frame, sep, quote='"'):
+    """As R writes it: row names, with no name above them."""
+    rows = [list(frame), *frame.set_axis(range(1, 41)).itertuples()]
+    return "\n".join(sep.join(f"{quote}{cell}{quote}" for cell in row) for row in rows)
+
+
+PACKERS = {
+    "gzip": gzip.compress,
+    "bzip2": bz2.compress,
+    "xz": lzma.compress,
+    "zstd": lambda data: pa.compress(data, "zstd", asbytes=True),
+    "zip": lambda data: zipped(**{"data/": "", "data/t.csv": data, "__MACOSX/._t.csv": "x"}),
+}
 SAVES = {
+    **{name: lambda f, pack=pack: pack(csv(f).encode()) for name, pack in PACKERS.items()},
+    "R's default": lambda f: write_table(f, " "),
+    "R with commas": lambda f: write_table(f, ","),
+    "R with tabs and no quotes": lambda f: write_table(f, "\t", ""),
     "semicolons": lambda f: csv(f, sep=";"),
     "tabs": lambda f: csv(f, sep="\t"),
     "pipes": lambda f: csv(f, sep="|"),
@@ -130,6 +162,13 @@ def test_valid_utf8_is_never_taken_for_another_encoding(text):
         (lambda f: "", "empty"),
         (lambda f: csv(f).encode("utf-16-le"), "UTF-16"),
         (lambda f: b"PK\x03\x04 cut short", "cannot be unpacked"),
+        (lambda f: gzip.compress(csv(f).encode())[:-20], "cannot be unpacked"),
+        (lambda f: zipped(a=csv(f), b=csv(f)), "holds 2 files: 'a', 'b'"),
+        (lambda f: gzip.compress(tarfile.TarInfo("t.csv").tobuf()), "is a tar"),
+        (lambda f: f.to_json(orient="records"), "is JSON"),
+        (lambda f: f.to_html(), "is a web page"),
+        (lambda f: "@relation r\n@attribute price string\n@data\na\n", "is ARFF.*String"),
+        (lambda f: write_table(f.drop(columns="city"), ",", ""), "row name"),
         (lambda f: b"PAR1\x15\x04 cut short", "Parquet"),
     ],
 )
@@ -164,3 +203,17 @@ def test_any_text_survives_any_separator(save, cells, separator):
     path = save(pd.DataFrame({"x": cells, "y": 1, "z": cells}), sep=separator)
     column = read(path, ["y"], Options())["z"]
     assert [column.cell(row) for row in range(len(cells))] == cells
+
+
+@pytest.mark.parametrize("packer", PACKERS)
+def test_the_size_limit_holds_for_unpacked_data(save, monkeypatch, packer):
+    monkeypatch.setattr(limits, "MAX_BYTES", 1000)
+    with pytest.raises(CatgridError, match="when unpacked"):
+        prepare(save(PACKERS[packer](b"x,y\n" * 1000)), "y")
+
+
+def test_arff_keeps_its_declared_types(save):
+    head = "% synthetic\n@RELATION r\n@attribute a {1,2}\n@attribute b numeric\n"
+    dataset = prepare(save(head + "@attribute y {n,p}\n@data\n" + "1,?,n\n?,2.5,p\n" * 6), "y")
+    assert (dataset.categorical, dataset.about.classes) == (["a"], ["n", "p"])
+    assert dataset.features.head(2).isna().to_numpy().tolist() == [[False, True], [True, False]]

@@ -21,6 +21,7 @@ def roles(dataset):
         ["NA", "EU", "None"],
         ["1", "2", "other"],
         [*map(str, range(6000, 6040)), "6037x"] * 2,
+        [*(f"{i}.5" for i in range(200)), *(f"V{i}" for i in range(11))] * 2,
         ["12345678901234567890", "12345678901234567891"],
     ],
 )

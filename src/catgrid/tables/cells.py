@@ -7,21 +7,23 @@ time by distinct value instead of by row.
 from __future__ import annotations
 
 import hashlib
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import cached_property
+from typing import TypeAlias
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from catgrid.tables.text import clean, joined
+from catgrid.tables.text import clean, joined, offsets
 
 EXACT = np.float64(1e15)  # float64 holds every whole number below this
 KINDS = {
-    "float": lambda kind: pa.types.is_floating(kind) and kind != pa.float16(),
-    "text": lambda kind: pa.types.is_string(kind) or pa.types.is_large_string(kind),
+    "float": pa.types.is_floating,
+    "text": lambda kind: kind in (pa.string(), pa.large_string(), pa.string_view()),
     "int": pa.types.is_integer,
     "bool": pa.types.is_boolean,
     "decimal": pa.types.is_decimal,
@@ -41,7 +43,10 @@ class Column:
 
     @classmethod
     def of(cls, name: str, cells: pa.Array | pa.ChunkedArray, typed: bool = False) -> Column:
+        if isinstance(cells, pa.ChunkedArray) and cells.num_chunks == 1:
+            cells = cells.chunk(0)
         plain = cells.cast(cells.type.value_type) if pa.types.is_dictionary(cells.type) else cells
+        plain = plain.cast(pa.float32()) if plain.type == pa.float16() else plain
         encoded = plain.dictionary_encode("encode")
         if isinstance(encoded, pa.ChunkedArray):
             encoded = encoded.combine_chunks()
@@ -77,7 +82,18 @@ class Column:
 
     @cached_property
     def empty(self) -> np.ndarray:
-        return mask(pc.equal(self.values, ""))
+        return self.lengths == 0
+
+    @cached_property
+    def lengths(self) -> np.ndarray:
+        return np.diff(offsets(self.values))
+
+    def has(self, pattern: bytes) -> bool:
+        """A quick look through all the values, which spares Arrow compiling a pattern in vain."""
+        return re.search(pattern, joined(self.values)) is not None
+
+    def among(self, texts: Iterable[str]) -> np.ndarray:
+        return mask(pc.is_in(self.values, pa.array(texts, pa.string())))
 
     def matches(self, pattern: str) -> np.ndarray:
         return mask(pc.match_substring_regex(self.values, pattern))
@@ -102,7 +118,7 @@ class Column:
         return replace(self, values=self.values.filter(used), codes=renumbered[codes])
 
 
-Cells = Column | pa.Array | pa.ChunkedArray
+Cells: TypeAlias = Column | pa.Array | pa.ChunkedArray
 
 
 @dataclass(frozen=True)
@@ -111,6 +127,7 @@ class Table:
     rows: np.ndarray  # each row's number among the file's data rows, from 0
     typed: bool = False
     separator: str | None = None
+    footer: list[str] = field(default_factory=list)  # lines of text below the rows
     notes: list[str] = field(default_factory=list)
     repeated: frozenset[str] = frozenset()  # names that the header has more than once
     index: frozenset[str] = frozenset()  # columns that label the rows
@@ -138,8 +155,7 @@ class Table:
         for column in self:
             kind = "" if column.source is None else str(column.source.type).replace("large_", "")
             digest.update(repr((column.name, kind, len(column), len(column.values))).encode())
-            digest.update(pc.binary_length(column.values).to_numpy().tobytes())
-            digest.update(joined(column.values) + column.codes.tobytes())
+            digest.update(column.lengths.tobytes() + joined(column.values) + column.codes.tobytes())
         return digest.hexdigest()
 
     def keep(self, rows: np.ndarray) -> Table:
@@ -157,14 +173,18 @@ class Table:
 
 
 def mask(flags: pa.Array) -> np.ndarray:
-    return flags.fill_null(False).to_numpy(zero_copy_only=False)
+    return (flags.fill_null(False) if flags.null_count else flags).to_numpy(zero_copy_only=False)
 
 
 def spell(numbers: np.ndarray) -> pa.Array:
     """One spelling for each number, whole ones without a point. NaN gives null."""
     whole = (np.abs(numbers) < EXACT) & (numbers == np.floor(numbers))
-    integers = pa.array(np.where(whole, numbers, 0).astype(np.int64)).cast(pa.string())
-    return pc.if_else(whole, integers, pa.array(numbers, from_pandas=True).cast(pa.string()))
+    text = pa.array(numbers, from_pandas=True).cast(pa.string())
+    if not whole.any():
+        return text
+    return pc.replace_with_mask(
+        text, whole, pa.array(numbers[whole].astype(np.int64)).cast("string")
+    )
 
 
 def cell_text(cell: object) -> str:
@@ -179,6 +199,8 @@ def cell_text(cell: object) -> str:
 
 
 def _as_text(values: pa.Array) -> pa.Array:
+    if pa.types.is_string(values.type):
+        return values
     if pa.types.is_boolean(values.type):
         return pc.if_else(values, "True", "False")
     if pa.types.is_duration(values.type):
@@ -193,5 +215,7 @@ def _as_text(values: pa.Array) -> pa.Array:
         text = values.cast(pa.string())
     else:
         return values.cast(pa.string())
+    if np.diff(offsets(text.drop_null())).min(initial=9) > 8:
+        return text
     # A fourth decimal keeps a stored 1.234 from being taken for 1234 with a thousands point.
     return pc.replace_substring_regex(text, r"^(-?\d{1,3}\.\d{3})$", r"\10")

@@ -1,8 +1,10 @@
 """The training file's features, their schema, and the sentences that explain them."""
 
-from collections import defaultdict
+from collections import ChainMap, defaultdict
 from dataclasses import dataclass, field
 from typing import Any
+
+import numpy as np
 
 from catgrid.core.errors import CatgridError
 from catgrid.tables import levels, roles, schema
@@ -20,9 +22,10 @@ HEADINGS = {
     "empty": "Left out as empty",
 }
 STYLES = {",": "decimal comma", "dmy": "day first", "mdy": "month first", "ymd": "year first"}
+STYLES["m:s"] = "58:30 as minutes and seconds"
 MOST_NAMED = 100
 # pandas.read_csv turns these into missing values, so a data frame no longer shows them.
-PANDAS_MARKERS = ["NA", "N/A", "n/a", "None", "NULL", "null", "NaN", "nan", "#N/A", "<NA>"]
+PANDAS_MARKERS = {"NA", "N/A", "n/a", "None", "NULL", "null", "NaN", "nan", "#N/A", "<NA>"}
 
 
 @dataclass
@@ -64,7 +67,10 @@ class Features:
     def _add_category(self, column: Column) -> None:
         values = self.values[column.name] = levels.categorical(column)
         entry = {"name": column.name, "role": "category", "levels": values.categories.tolist()}
-        markers = [marker for marker in PANDAS_MARKERS if column.values.index(marker).as_py() >= 0]
+        # Good and Turing's estimate. A constant column says nothing of what is to come.
+        once = (column.counts[~column.empty] == 1).sum() / column.counts[~column.empty].sum()
+        entry["novelty"] = float(once) if len(entry["levels"]) > 1 else 1.0
+        markers = list(PANDAS_MARKERS.intersection(entry["levels"]))
         if len(markers) == 1 and not column.empty.any():
             entry["marker"] = markers[0]
         self.entries.append(entry)
@@ -81,13 +87,13 @@ class Features:
 
     def _add_measured(self, column: Column, kind: str, parsed: Parsed) -> None:
         table = self.parser.table
-        if roles.share(column, parsed) < 0.25:
+        if roles.share(column, parsed) < 0.25 or not np.isfinite(parsed.values).any():
             example = table.locate(column, parsed.stray if parsed.stray.any() else ~parsed.valid)
             raise CatgridError(
                 f"{FLAGS[kind]}: {example}, and most of its values are not {kind}s. Correct "
                 "them, or use --categorical or --drop."
             )
-        entry = schema.measured(column, kind, parsed, {*table.names, *self.values})
+        entry = schema.measured(column, kind, parsed, ChainMap(self.values, table.cells))
         self.entries.append(entry)
         self.values.update(schema.measure(entry, column, parsed))
         if entry["words"]:

@@ -1,11 +1,13 @@
-"""Dates and times as people write them, as days since 1970."""
+"""Dates as people write them, as days since 1970, and durations as seconds."""
+
+import re
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from catgrid.tables.cells import Column
+from catgrid.tables.cells import Column, mask
 
 DAY = 86_400
 SERIAL = r"^[1-6]\d{4}([.,]\d+)?$"  # a spreadsheet's own count of days, from 1927 to 2091
@@ -20,11 +22,26 @@ SHAPES = [
     rf"{ORDINAL}\.?[-/ ]?{NAMED},?[-/ ]?(?:{YEAR}|\d\d)|{NAMED}[- ]{ORDINAL},?[- ](?:{YEAR}|\d\d)",
     rf"{NAMED}[- ]{YEAR}",
 ]
+NAMED_ZONES = """z 0 utc 0 gmt 0 est -5 edt -4 cst -6 cdt -5 mst -7 mdt -6 pst -8 pdt -7 akst -9
+akdt -8 hst -10 brt -3 wet 0 west 1 bst 1 cet 1 cest 2 eet 2 eest 3 msk 3 sast 2 ist 5.5 sgt 8 hkt 8
+jst 9 kst 9 aest 10 aedt 11 nzst 12 nzdt 13"""
+ZONES = {name: float(hours) for name, hours in re.findall(r"(\S+)\s(\S+)", NAMED_ZONES)}
+FAR = r"(2[3-9]|[3-9]\d)\d\d"
+OPEN = (  # 9999-12-31 and its like say that there is no end yet
+    rf"^({FAR}[-/.]?(12[-/.]?3[01]|01[-/.]?01)|9999-\d\d-\d\d"
+    rf"|(12[-/.]31|31[-/.]12|31.?dec|dec 31,|0?1[-/.]0?1)[-/. ]?{FAR})([ t]\d\d?:.*)?$"
+)
+ALMOST = rf"(?i)^(\d+[-/.q ]|\d{{8}}|mon|tue|wed|thu|fri|sat|sun)|{MONTH}"  # true of every date
+DURATION = (
+    r"(?i)^-?(\d+ days?,? \+?)?\d{1,4}:[0-5]\d(:[0-5]\d)?(\.\d+)?( ?[ap]m)?$"
+    r"|^(\d+ ?(d|days?|h|hr|hours?|m|min|minutes?|s|sec|seconds?) ?){2,4}$|^P(\d+D)?T(\d+[HMS])+$"
+)
 MOMENT = (
     rf"^(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?(?P<day>{'|'.join(SHAPES)})"
-    r"(?:(?:t|,? +)(?P<hour>[01]?\d|2[0-4]):?(?P<minute>[0-5]\d)"
+    r"(?:(?:t|,? +(?:at )?)(?P<hour>[01]?\d|2[0-4]):?(?P<minute>[0-5]\d)"
     r"(?::?(?P<second>[0-5]\d(?:\.\d+)?))? ?(?P<half>[ap]m)?"
-    r" ?(?:z|utc|gmt)?(?:(?P<sign>[+-])(?P<zone>\d\d):?(?P<zone_minute>\d\d)?)?)?$"
+    rf" ?(?P<name>{'|'.join(ZONES)})?"
+    r"(?:(?P<sign>[+-])(?P<zone>\d\d?):?(?P<zone_minute>\d\d)?)?)?$"
 )
 CERTAIN = [
     *("%Y %m %d", "%Y%m%d", "%Y %m", "%m %Y"),
@@ -34,20 +51,73 @@ ORDERS = {"dmy": ["%d %m %Y", "%d %m %y"], "mdy": ["%m %d %Y", "%m %d %y"], "ymd
 
 
 def scan(column: Column) -> dict[str, np.ndarray]:
-    """Each distinct value under each order of day, month and year; NaN where it is no date."""
-    parts = pc.extract_regex(pc.ascii_lower(column.values), MOMENT)
-    readings = {order: np.full(len(parts), np.nan) for order in ORDERS}
-    if parts.null_count == len(parts):
+    """Each distinct value under each order of day, month and year: NaN where it is no date, and
+    infinity where it is open. `offset` is its zone in minutes, and `short` is 1 for a year of
+    two digits, which is read as 1969 to 2068.
+    """
+    readings = {key: np.full(len(column.values), np.nan) for key in (*ORDERS, "offset", "short")}
+    if not column.has(rb"\d") or not column.matches(ALMOST).any():
         return readings
-    shaped = parts.is_valid().to_numpy(zero_copy_only=False)
+    lower = pc.ascii_lower(column.values)
+    parts = pc.extract_regex(lower, MOMENT)
+    shaped = mask(parts.is_valid())
+    if not shaped.all():
+        for order in ORDERS:
+            readings[order][mask(pc.match_substring_regex(lower, OPEN))] = np.inf
+    if not shaped.any():
+        return readings
     part = dict(zip(parts.type.names, parts.drop_null().flatten(), strict=True))
     days = Column.of("", part["day"])
     tokens = _tokens(days.values)
     certain = _days(tokens, CERTAIN, np.full(len(tokens), np.nan))
-    clock = _seconds(part) / DAY
+    clock, readings["offset"][shaped] = _clock(part)
+    readings["short"][shaped] = ~days.matches(r"\d{4}")[days.codes]
     for order, formats in ORDERS.items():
-        readings[order][shaped] = _days(tokens, formats, certain)[days.codes] + clock
+        readings[order][shaped] = _days(tokens, formats, certain)[days.codes] + clock / DAY
     return readings
+
+
+def durations(column: Column, pairs: str) -> np.ndarray:
+    """Seconds, or NaN. `pairs` is "h:m" or "m:s", for values such as 22:07."""
+    seconds, shaped = np.full(len(column.values), np.nan), column.matches(rf"{DURATION}|^\d+ days$")
+    text = column.values.filter(shaped)
+    halves = [mask(pc.ends_with(text, half, ignore_case=True)) for half in ("am", "pm")]
+    whole = r"\1:00" if pairs == "h:m" else r"0:\1"
+    rewrites = [("(?i) ?[ap]m$", ""), (r"^(\d+:\d\d)$", whole), (r"^(\d+:\d\d\.)", r"0:\1")]
+    for pattern, replacement in rewrites:
+        text = pc.replace_substring_regex(text, pattern, replacement)
+    read = pd.to_timedelta(text.to_pylist(), errors="coerce").to_numpy() / np.timedelta64(1, "s")
+    seconds[shaped] = np.where(halves[0] | halves[1], read % (DAY / 2), read) + halves[1] * DAY / 2
+    return seconds
+
+
+def century(days: np.ndarray, short: np.ndarray) -> int:
+    """The first of the hundred years that keep a column together, for years of two digits."""
+    if not short.any():
+        known = days[np.isfinite(days)]
+        return int(np.median(_months(known)) // 12) + 1970 - 50 if len(known) else 1969
+    years = np.unique(_months(days[short]) // 12 + 1970)
+    gaps = np.diff(years, append=years[0] + 100)
+    middle = years[gaps.argmax()] - (100 - gaps.max()) // 2
+    return int((middle - 1940) % 100 + 1940 - 50)
+
+
+def in_century(days: np.ndarray, first: int) -> np.ndarray:
+    months = _months(days)
+    start = 12 * (first - 1970)
+    moved = (months - start) % 1200 + start
+    return days + np.diff(np.array([months, moved], "M8[M]").astype("M8[D]"), axis=0)[0].astype(int)
+
+
+def _months(days: np.ndarray) -> np.ndarray:
+    return np.floor(days).astype("M8[D]").astype("M8[M]").astype(np.int64)
+
+
+def from_zone(days: np.ndarray, zone: str) -> np.ndarray:
+    """Local times as UTC. An hour that comes twice is taken in standard time."""
+    local = pd.DatetimeIndex(np.round(days * DAY).astype("M8[s]"))
+    zoned = local.tz_localize(zone, np.zeros(len(days), bool), "shift_forward")
+    return days + (zoned.tz_convert(None) - local).total_seconds().to_numpy() / DAY
 
 
 def proven(readings: dict[str, np.ndarray]) -> set[str]:
@@ -58,6 +128,8 @@ def proven(readings: dict[str, np.ndarray]) -> set[str]:
 
 def parts(days: np.ndarray) -> dict[str, np.ndarray]:
     """The numbers that stand for a date in a model."""
+    is_open = np.where(np.isnan(days), np.nan, np.isinf(days))
+    days = np.where(np.isinf(days), np.nan, days)
     seconds = np.round(days * DAY)
     moments = pd.DatetimeIndex(seconds.astype("datetime64[s]"))
     return {
@@ -66,6 +138,7 @@ def parts(days: np.ndarray) -> dict[str, np.ndarray]:
         "day": moments.day.to_numpy(float),
         "weekday": moments.day_of_week.to_numpy(float),
         "hour": seconds % DAY / 3600,
+        "open": is_open,
     }
 
 
@@ -88,8 +161,8 @@ def _days(tokens: pd.Series, formats: list[str], known: np.ndarray) -> np.ndarra
     return days
 
 
-def _seconds(part: dict[str, pa.Array]) -> np.ndarray:
-    """The time of day, moved to UTC where it has an offset."""
+def _clock(part: dict[str, pa.Array]) -> tuple[np.ndarray, np.ndarray]:
+    """The time of day in seconds, in UTC where it has a zone; and that zone in minutes, or NaN."""
 
     def number(name: str) -> np.ndarray:
         return pc.utf8_lpad(part[name], 1, "0").cast(pa.float64()).to_numpy()
@@ -99,5 +172,7 @@ def _seconds(part: dict[str, pa.Array]) -> np.ndarray:
 
     hour = np.where(equals("half", ""), number("hour"), number("hour") % 12)
     zone = (60 * number("zone") + number("zone_minute")) * np.where(equals("sign", "-"), -1, 1)
-    minutes = 60 * (hour + 12 * equals("half", "pm")) + number("minute") - zone
-    return 60 * minutes + number("second")
+    named = pc.index_in(part["name"], pa.array(ZONES.keys())).fill_null(-1).to_numpy()
+    zone = np.where(equals("sign", ""), 60 * np.array([*ZONES.values(), np.nan])[named], zone)
+    minutes = 60 * (hour + 12 * equals("half", "pm")) + number("minute") - np.nan_to_num(zone)
+    return 60 * minutes + number("second"), zone

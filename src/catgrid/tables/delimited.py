@@ -31,10 +31,12 @@ class Layout:
     start: int  # characters before the first data row
     width: int
     score: tuple[float, ...]
+    row_names: bool = False
 
 
 def read(data: bytes, title: str, wanted: Collection[str], options: Options) -> Table:
-    limits.check(max(data.count(b"\n"), data.count(b"\r")) - 1, limits.MAX_ROWS, "rows")
+    lines = (data.count(b"\n") or data.count(b"\r")) - 1
+    limits.check(lines, limits.MAX_ROWS, "rows")
     text = decode(data).rstrip("\r\n\x1a")
     if not text or text.isspace():
         raise CatgridError(f"{title} is empty.")
@@ -43,20 +45,22 @@ def read(data: bytes, title: str, wanted: Collection[str], options: Options) -> 
         raise CatgridError(
             f"{title} is binary, or UTF-16 with no byte order mark. Save it as UTF-8."
         )
-    layouts = [
-        _layout(head, s, wanted, options.header_row) for s in options.separator or SEPARATORS
-    ]
+    separators = options.separator or SEPARATORS + " " * bool(re.match(r'"[^"]*" "', head))
+    layouts = [_layout(head, s, wanted, options.header_row) for s in separators]
     layout = max(layouts, key=lambda layout: layout.score)
-    limits.check_shape(text.count("\n"), layout.width)
+    limits.check_shape(lines, layout.width)
     cells, footer = _cells(text, layout)
-    chunks = (joined(chunk) for column in cells.columns for chunk in column.chunks)
+    columns = cells.columns
+    chunks = (joined(chunk) for column in columns for chunk in column.chunks)
     if '"' in text and any(b"\n" in chunk or b"\r" in chunk for chunk in chunks):
         _check_quotes(text, layout)
-    table = replace(names.assemble(layout.header, cells.columns), separator=layout.separator)
+    table = replace(
+        names.assemble(layout.header, columns), separator=layout.separator, footer=footer
+    )
+    if layout.row_names:
+        table = replace(table, index=frozenset(table.names[:1]))
     if layout.above:
         table = table.noting(f"The header is row {layout.above + 1}; what is above it is left out.")
-    if footer:
-        table = table.noting(f"The text below the table is left out: {quoted(footer, 2)}.")
     return table
 
 
@@ -77,13 +81,21 @@ def _layout(head: str, separator: str, wanted: Collection[str], header_row: int 
     header = rows[above]
     below = [row for row in rows[above + 1 :] if any(cell.strip() for cell in row)]
     widths = Counter(map(len, below))
+    # R's write.table has no name above the row names. A comma inside a value looks the same.
+    quotes = head[ends[above] :].startswith('"') and head.startswith('"')
+    row_names = (quotes or (separator != "," and len(header) > 1 and len(below) > 2)) and (
+        set(widths) == {len(header) + 1}
+        and any(row[-1] for row in below)
+        and len({row[0] for row in below}) == len(below)
+    )
+    header = [""] * row_names + header
     agreement = widths[len(header)] / len(below) if below else 1
     width = widths.most_common(1)[0][0] if below else len(header)
     # Data rows and the header may disagree about a separator at the end of the line.
     if any(header[width:]) or any(any(row[len(header) :]) for row in below):
         width = len(header)
     score = (names.hits(header, wanted), len(header) > 1, agreement > 0.9, -above, len(header))
-    return Layout(separator, header, above, ends[above], max(width, 1), score)
+    return Layout(separator, header, above, ends[above], max(width, 1), score, row_names)
 
 
 def _cells(text: str, layout: Layout) -> tuple[pa.Table, list[str]]:
@@ -124,7 +136,7 @@ def _cells(text: str, layout: Layout) -> tuple[pa.Table, list[str]]:
 
 def _body(text: str, layout: Layout) -> bytes:
     body = text[layout.start :]
-    if layout.separator + ' "' in body or layout.separator == " ":
+    if ('"' in body and layout.separator + ' "' in body) or layout.separator == " ":
         # Arrow sees a quote only directly after a separator.
         separator = re.escape(layout.separator)
         field = rf'(^|{separator}) *("(?:[^"]|"")*+")?'
@@ -136,11 +148,14 @@ def _ragged(text: str, layout: Layout, row: pyarrow.csv.InvalidRow) -> CatgridEr
     lines = enumerate(io.StringIO(text, newline=None), 1)
     first = row.text.splitlines()[0].replace(" ", "")
     number = next((n for n, line in lines if line.rstrip("\n").replace(" ", "") == first), "?")
+    unnamed = row.number == 1 and row.actual_columns == layout.width + 1
     return CatgridError(
         f"Line {number} has {counted(row.actual_columns, 'field')} where the table has "
         f"{layout.width}: {quoted([row.text])}. Complete the line, close its quotes, or put "
         f"quotes around values that contain {layout.separator!r}. If the file was misjudged, "
         "use --separator or --header-row."
+        + " If each line starts with a row name, add a name for those to the header."
+        * unnamed
     )
 
 

@@ -9,15 +9,15 @@ FEWEST_PAIRS = 15
 
 
 def warnings(
-    features: pd.DataFrame, sources: dict[str, str], y: np.ndarray, classification: bool
+    features: dict[str, np.ndarray], sources: dict[str, str], y: np.ndarray, classification: bool
 ) -> list[str]:
     # Shuffled, so that ties in a file that is sorted by target don't line up with it.
     rows = np.random.default_rng(0).permutation(len(y))[:SAMPLE]
     target = y[rows] if classification else pd.Series(y[rows]).rank().to_numpy()
     scores: dict[str, float] = {}
     for name, feature in features.items():
-        source = sources[str(name)]
-        score = _explained(feature.iloc[rows], target, classification)
+        source = sources[name]
+        score = _explained(feature[rows], target, classification)
         scores[source] = max(score, scores.get(source, 0))
     return [
         f"Warning: {name!r} alone explains {score:.0%} of the target, so it may be a leak. If it "
@@ -27,14 +27,15 @@ def warnings(
     ]
 
 
-def _explained(feature: pd.Series, target: np.ndarray, classification: bool) -> float:
+def _explained(values: np.ndarray, target: np.ndarray, classification: bool) -> float:
     """How much less the target differs between neighbours in the feature than between any rows.
 
     No row is compared with itself, so a column of many rare levels earns nothing by chance.
     """
-    is_category = isinstance(feature.dtype, pd.CategoricalDtype)
-    values = (feature.cat.codes if is_category else feature).to_numpy()
-    order = np.argsort(values, kind="stable")
+    is_category = values.dtype.kind == "i"
+    # With the row as the low bits, any sort is stable, and the quickest one serves.
+    bits = values.astype(np.float32).view(np.int32).astype(np.int64)
+    order = np.sort((bits ^ (bits >> 31 & 0x7FFFFFFF)) << 32 | np.arange(len(bits))) & 0xFFFFFFFF
     steps = np.diff(target[order])
     if is_category:
         steps = steps[np.diff(values[order]) == 0]

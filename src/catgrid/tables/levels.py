@@ -1,36 +1,49 @@
 """A category's levels: one spelling for each, and a new file's values matched to them."""
 
+import re
+from functools import lru_cache
+from typing import Any
+
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from catgrid.tables.cells import EXACT, Column, mask, spell
-from catgrid.tables.numbers import scan
+from catgrid.core.errors import CatgridError
+from catgrid.tables.cells import EXACT, Column, spell
+from catgrid.tables.numbers import MARKERS, scan
 from catgrid.tables.parser import Parsed, Parser
-from catgrid.tables.text import fold
+from catgrid.tables.text import fold, quoted
 
-PADDED = r"^0\d+$|^\d{16,}$"  # digits that would not survive as a number
+CODED = r"^0\d+$|^\d{16,}$|^\d+[eE]\d{1,2}$"  # digits that would not survive as a number
+ROUNDED = r"^\d(\.\d+)?[eE]\+(1[1-9]|[2-9]\d)$"  # what is left of a long code that became one
+TRUTH = dict.fromkeys(["1", "true", "t", "yes", "y"], "1") | dict.fromkeys(
+    ["0", "false", "f", "no", "n"], "0"
+)
+FEW_ROWS = 10  # so few may all have new levels
+FEW_NEW_LEVELS = 0.05
+
+
+def coded(column: Column, parsed: Parsed) -> bool:
+    """Whether some values are codes, such as 007 or 1E3. Programs write 489e3 for a quantity."""
+    if not column.matches(CODED).any():
+        return False
+    merged = len(np.unique(parsed.values[parsed.valid])) < parsed.valid.sum()
+    return merged or bool(column.matches(CODED.replace("[eE]", "E")).any())
 
 
 def tidy(column: Column, parsed: Parsed) -> Column:
     """Make 2 and 2.0 one level, and leave codes such as 007 as they are."""
-    if _all_numbers(column, parsed):
-        respelled = pc.coalesce(spell(parsed.values), column.values)
+    exact = not (parsed.stray.any() or parsed.doubt or parsed.unit)
+    if exact and not (np.abs(parsed.values) >= EXACT).any() and not column.matches(CODED).any():
         fractions = parsed.values[parsed.values % 1 > 0]
         if len(np.unique(fractions)) == len(fractions):  # versions 1.1 and 1.10 stay apart
-            return column.respelled(respelled)
-    return column.respelled(_without_point_zero(column))
+            return column.respelled(pc.coalesce(spell(parsed.values), column.values))
+    return column.respelled(_without_point_zero(column)) if column.has(rb"\.0") else column
 
 
 def _without_point_zero(column: Column) -> pa.Array:
     return pc.replace_substring_regex(column.values, r"^(-?\d+)\.0+$", r"\1")
-
-
-def _all_numbers(column: Column, parsed: Parsed) -> bool:
-    if parsed.stray.any() or parsed.doubt or parsed.unit:
-        return False
-    return not (np.abs(parsed.values) >= EXACT).any() and not column.matches(PADDED).any()
 
 
 def categorical(column: Column) -> pd.Categorical:
@@ -39,8 +52,15 @@ def categorical(column: Column) -> pd.Categorical:
     order = order[~column.empty[order]]
     ranks = np.full(len(column.values), -1, np.int32)
     ranks[order] = np.arange(len(order))
-    names = pd.Index(column.values.take(order).to_pandas(), dtype="str")
-    return pd.Categorical.from_codes(ranks[column.codes], names, validate=False)
+    names = column.values.to_numpy(zero_copy_only=False)[order]
+    kind = (dtype if len(names) <= 100 else dtype.__wrapped__)(*names)
+    return pd.Categorical.from_codes(ranks[column.codes], dtype=kind, validate=False)
+
+
+@lru_cache(4096)
+def dtype(*names: str) -> pd.CategoricalDtype:
+    """Kept, since making one takes longer than reading a short column."""
+    return pd.CategoricalDtype(pd.Index(names, dtype="str"))
 
 
 def lookalikes(column: Column) -> list[str]:
@@ -50,27 +70,46 @@ def lookalikes(column: Column) -> list[str]:
     return column.texts(keys == shared.argmax())[:2] if shared.any() else []
 
 
-def match(column: Column, known: list[str], parser: Parser) -> Column:
+def match(column: Column, entry: dict[str, Any], parser: Parser) -> tuple[Column, np.ndarray]:
     """Give an unseen value the spelling of the only known level that it could be.
 
-    Spreadsheets and pandas turn 007 into 7 and true into TRUE on the way to a new file.
+    Spreadsheets and pandas turn 007 into 7 and true into TRUE on the way to a new file. The
+    values that are still unseen are returned too.
     """
-    new = unseen(column, known)
+    known = entry["levels"]
+    if (new := ~column.among(known) & ~column.empty).any():
+        column = column.respelled(pc.if_else(new, _closest(column, entry, parser), column.values))
+        new = ~column.among(known) & ~column.empty
     if not new.any():
-        return column
-    closest = _closest(column, parser.numbers(column, unit=""), pa.array(known, pa.string()))
-    return column.respelled(pc.if_else(new, closest, column.values))
+        return column, new
+    rounded = new & column.matches(ROUNDED)
+    if rounded.any() and any(re.fullmatch(r"\d{12,}", level) for level in known):
+        raise CatgridError(
+            f"{parser.table.locate(column, rounded)}: a long code that lost digits as a number. "
+            "Keep the column as text, in pandas with dtype=str."
+        )
+    wholly = (new | column.empty).all() and column.counts[new].sum() > FEW_ROWS
+    if wholly and entry["novelty"] < FEW_NEW_LEVELS:
+        raise CatgridError(
+            f"No value of {column.name!r} occurred in training: it has "
+            f"{quoted(column.texts(new), 3)}, and training had {quoted(known, 3)}. Spell them as "
+            "in training, or empty the column if they really are all new."
+        )
+    return column, new
 
 
-def unseen(column: Column, known: list[str]) -> np.ndarray:
-    return ~mask(pc.is_in(column.values, pa.array(known, pa.string()))) & ~column.empty
-
-
-def _closest(column: Column, parsed: Parsed, levels: pa.Array) -> pa.Array:
-    known = Column("", levels, np.arange(len(levels)))
-    keys = Column.of("", _key(levels, scan(known).values(".")))
+def _closest(column: Column, entry: dict[str, Any], parser: Parser) -> pa.Array:
+    levels = pa.array(entry["levels"], pa.string())
+    parsed = parser.numbers(column, unit="")
+    no_number = column.matches(r"^\d+E\d+$") & (not entry.get("codes_as_numbers")) | bool(
+        parsed.doubt
+    )
+    own = _key(column.values, np.where(no_number, np.nan, parsed.values))
+    known = _key(levels, scan(Column("", levels, np.arange(len(levels)))).values("."))
+    if len(known) <= 3 and {"0", "1"} == {TRUTH.get(k, k) for k in known.to_pylist()} - {*MARKERS}:
+        own, known = (pa.array([TRUTH.get(k, k) for k in a.to_pylist()]) for a in (own, known))
+    keys = Column.of("", known)
     single = keys.counts[keys.codes] == 1
-    own = _key(column.values, np.where(bool(parsed.doubt), np.nan, parsed.values))
     found = pc.index_in(own, keys.values.take(keys.codes[single]))
     return pc.coalesce(levels.filter(single).take(found), _without_point_zero(column))
 

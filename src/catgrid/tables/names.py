@@ -26,18 +26,40 @@ def words(name: str) -> list[str]:
 
 
 def hits(row: Sequence[str], wanted: Collection[str]) -> int:
-    return len({key(cell) for cell in row if cell.strip()} & {key(name) for name in wanted})
+    own, sought = (set(key("\0".join(names)).split("\0")) for names in (row, wanted))
+    return len(own & sought - {""})
 
 
 def find_header(rows: Sequence[Sequence[str]], wanted: Collection[str]) -> int:
     """Of the rows with the most wanted names, the first that is fuller than a title."""
-    filled = [sum(bool(cell.strip()) for cell in row) for row in rows]
+    filled = [len(row) - list(map(str.strip, row)).count("") for row in rows]
+
+    def first(among: Sequence[int]) -> int:
+        fullest = max(filled[i] for i in among)
+        # A header that leaves one name out, as R and pandas do for the index, is still a header.
+        full = (
+            i for i in among if 3 * filled[i] > 2 * fullest or _names_an_index(rows[i], fullest)
+        )
+        return next(full, among[0])
+
+    top = first(range(len(rows)))
+    if hits(rows[top], wanted) == len(wanted):
+        return top
     found = [hits(row, wanted) for row in rows]
-    best = [i for i, count in enumerate(found) if count == max(found)]
-    fullest = max(filled[i] for i in best)
-    # A header that leaves one name out, as R and pandas do for the index, is still a header.
-    enough = [i for i in best if 3 * filled[i] > 2 * fullest or _names_an_index(rows[i], fullest)]
-    return (enough or best)[0]
+    found = [
+        n if n and (i <= top or not _is_data(rows[i], rows)) else 0 for i, n in enumerate(found)
+    ]
+    return first([i for i, count in enumerate(found) if count == max(found)])
+
+
+def _is_data(row: Sequence[str], rows: Sequence[Sequence[str]]) -> bool:
+    """It holds a number, or shares a value with another row, so a name in it is just a value."""
+    others = [other for other in rows if len(other) == len(row) and other != row]
+    return any(
+        re.fullmatch(r"[-\d.,/: ]+", cell) or any(other[i] == cell for other in others)
+        for i, cell in enumerate(row)
+        if cell.strip()
+    )
 
 
 def _names_an_index(row: Sequence[str], width: int) -> bool:

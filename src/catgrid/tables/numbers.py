@@ -1,5 +1,6 @@
 """Numbers as people write them: either decimal mark, grouped digits, currencies and units."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
@@ -7,6 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from catgrid.tables.cells import Column, mask
+from catgrid.tables.text import joined
 
 # These mean "missing" among numbers or dates. Among text they are levels like any other.
 MARKERS = [
@@ -14,13 +16,16 @@ MARKERS = [
     *("<na>", "(na)", "\\n", "?", ".", "..", "...", "-", "--", "–", "—"),
     *("inf", "-inf", "+inf", "infinity", "-infinity"),
     *("#n/a", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!"),
+    *("0000-00-00", "0000-00-00 00:00:00", "0001-01-01", "0001-01-01 00:00:00"),
 ]
+MISSING, NO_UNIT = pa.array(MARKERS), pa.array([""])
 EXPONENT = r"([eE][+-]?\d{1,3})?"
 PLAIN = rf"^-?(\d+\.?\d*|\.\d+){EXPONENT}$"
 EITHER_WAY = r"^-?[1-9]\d{0,2}\.\d{3}$"
 SYMBOL = r"[A-Z]{0,2}\p{Sc}"
 CURRENCY = f"{SYMBOL}|USD|EUR|GBP|CHF|CAD|AUD|JPY|INR"
-ALMOST = r"^[^a-z]{0,8}[\d\x{ff10}-\x{ff19}]"  # quick, and true of all that DRESSED matches
+# Quick, and true of all that DRESSED matches.
+ALMOST = r"^[(+-]*([A-Z]{0,2}\$|[A-Z]{3} )?[ +.,-]*\d(.*([\d%$)-]| .+))?$|^[^a-z]{0,24}[^ -~]"
 DRESSED = (
     rf"^(?P<open>\(?)(?P<sign>[+-]?)(?P<before>{SYMBOL}|(?:{CURRENCY}) )? ?(?P<inner>[+-]?)"
     r"(?P<digits>[.,]?\d(?:[\d.,' ]*\d)?(?:[eE][+-]?\d{1,3})?)"
@@ -55,16 +60,21 @@ class Scan:
 
 
 def missing(column: Column) -> np.ndarray:
-    return mask(pc.is_in(pc.ascii_lower(column.values), pa.array(MARKERS)))
+    return mask(pc.is_in(pc.ascii_lower(column.values), MISSING))
 
 
 def scan(column: Column) -> Scan:
-    plain = column.matches(PLAIN) & ~column.matches(EITHER_WAY)
-    point = _floats(column.values, plain)
-    comma = np.where(mask(pc.match_substring(column.values, ".")), np.nan, point)
-    codes, units = np.zeros(len(plain), np.int32), pa.array([""])
-    others = np.flatnonzero(~plain)
-    others = others[mask(pc.match_substring_regex(column.values.take(others), ALMOST))]
+    point = _plain(column)
+    unread = np.isnan(point)
+    pointed = mask(pc.match_substring(column.values, ".")) & ~unread
+    comma = np.where(pointed, np.nan, point)
+    if (pointed & (column.lengths <= 8)).any():
+        either = column.matches(EITHER_WAY)
+        comma[either] = np.round(1000 * point[either])
+    codes, units = np.zeros(len(point), np.int32), NO_UNIT
+    others = np.flatnonzero(unread & ~column.empty)
+    if len(others):
+        others = others[mask(pc.match_substring_regex(column.values.take(others), ALMOST))]
     if len(others):
         found, dressed = _dressed(column.values.take(others))
         where = others[found]
@@ -73,9 +83,16 @@ def scan(column: Column) -> Scan:
     return Scan(point, comma, Column("", units, codes))
 
 
+def _plain(column: Column) -> np.ndarray:
+    if not joined(column.values).replace(b"e+", b"").translate(None, b"0123456789.-e"):
+        with suppress(pa.ArrowInvalid):
+            return _floats(column.values, ~column.empty)
+    return _floats(column.values, column.matches(PLAIN))
+
+
 def _dressed(rest: pa.Array) -> tuple[np.ndarray, Scan]:
     """Which values are numbers with something around or between the digits, and their scan."""
-    if not mask(pc.string_is_ascii(rest)).all():
+    if not joined(rest).isascii():
         rest = pc.utf8_normalize(rest, "NFKC")
         rest = pc.replace_substring(pc.replace_substring_regex(rest, "[−–]", "-"), "’", "'")
     parts = pc.extract_regex(rest, DRESSED)
@@ -105,5 +122,6 @@ def _read(digits: pa.Array, mark: str, group: str) -> np.ndarray:
 
 def _floats(text: pa.Array, valid: np.ndarray) -> np.ndarray:
     values = np.full(len(text), np.nan)
-    values[valid] = text.filter(valid).cast(pa.float64()).to_numpy()
+    if valid.any():
+        values[valid] = (text if valid.all() else text.filter(valid)).cast(pa.float64()).to_numpy()
     return np.where(np.isinf(values), np.nan, values)

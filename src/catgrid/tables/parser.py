@@ -1,9 +1,12 @@
 """A column's numbers or dates, with what is ambiguous settled by the rest of its file."""
 
-from dataclasses import dataclass
+import re
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
+import pyarrow as pa
 
 from catgrid.core.errors import CatgridError
 from catgrid.tables import dates, numbers
@@ -11,6 +14,8 @@ from catgrid.tables.cells import Column, Table
 from catgrid.tables.options import Options
 
 SAMPLE = 2_000  # rows in which other columns are searched for evidence
+SECONDS = "seconds"
+SEVERAL = "several"
 
 
 @dataclass(frozen=True)
@@ -22,6 +27,7 @@ class Parsed:
     style: str = ""  # the decimal mark or date order, if the column shows or needs one
     unit: str = ""
     doubt: str = ""  # why `values` is only a guess
+    calendar: dict[str, Any] = field(default_factory=dict)  # of dates: `zone` and `century`
 
     @property
     def valid(self) -> np.ndarray:
@@ -46,12 +52,20 @@ class Parser:
     def numbers(self, column: Column, unit: str | None = None, style: str = "") -> Parsed:
         """`unit` and `style` are those of this column in the training file."""
         scan = numbers.scan(column)
+        if unit == SECONDS or (unit is None and _is_durations(column, scan)):
+            plain = self.numbers(column, "", style * (":" not in style))
+            # Beside 1:02:07, a time such as 58:30 has left out its hours.
+            mixed = column.matches(r"^\d+:\d\d$").any() and column.matches(r":\d\d:").any()
+            style = "m:s" if style == "m:s" or (mixed and unit is None) else "h:m"
+            clock = dates.durations(column, style)
+            values = np.where(np.isnan(clock), plain.values, clock)
+            return Parsed(values, _stray(column, values), style, SECONDS, plain.doubt)
         if unit is None:
             weights = np.bincount(scan.units.codes, column.counts * scan.valid, minlength=1)
             unit = scan.units.values[weights.argmax()].as_py()
         mark, doubt = _only(scan.marks()), ""
         if not mark and scan.ambiguous.any():
-            mark = self._decimal(column.texts(scan.ambiguous)[0], style)
+            mark = self.decimal(column.texts(scan.ambiguous)[0], style)
             if not mark:
                 doubt = (
                     f"{self.table.locate(column, scan.ambiguous)}, whose mark could be a decimal "
@@ -61,16 +75,44 @@ class Parser:
         values[~_fits_unit(scan.units, values, unit)] = np.nan
         return Parsed(values, _stray(column, values), mark, unit, doubt)
 
-    def dates(self, column: Column, style: str = "") -> Parsed:
-        if (column.matches(dates.SERIAL) | numbers.missing(column)).all():
-            serials = numbers.scan(column).values(".")
-            return Parsed(serials - dates.SERIAL_OF_1970, _stray(column, serials))
+    def dates(self, column: Column, trained: dict[str, Any] | None = None) -> Parsed:
+        """`trained` is this column's entry in the schema."""
+        parsed, readings = self._ordered(column, trained["style"] if trained else "")
+        days, offsets = parsed.values, readings["offset"]
+        if not np.isfinite(days).any():
+            return parsed
+        short = np.isfinite(days) & (readings["short"] == 1)
+        own = _zone(column, offsets[np.isfinite(days)])
+        calendar = trained or {"zone": own, "century": dates.century(days, short)}
+        days[short] = dates.in_century(days[short], calendar["century"])
+        local = np.isfinite(days) & np.isnan(offsets) & (not _zone(column, offsets[:0]))
+        zone, doubt = calendar["zone"], ""
+        if zone == SEVERAL and local.any():
+            doubt = (
+                f"{self.table.locate(column, local)} with no time zone, and the times to train on "
+                "have several. Give each time its zone, as in 2024-01-31 09:00-08:00."
+            )
+        elif zone and local.any():
+            days[local] = dates.from_zone(days[local], zone)
+        elif not zone and own not in ("", "+00:00", "UTC"):
+            doubt = (
+                f"{column.name!r} has times with a zone, and those in training had none. Give "
+                "them without it, as local times like those."
+            )
+        return replace(parsed, doubt=parsed.doubt or doubt, calendar=calendar)
+
+    def _ordered(self, column: Column, style: str) -> tuple[Parsed, dict[str, np.ndarray]]:
         readings = dates.scan(column)
+        if np.isnan([readings[order] for order in dates.ORDERS]).all():
+            serials = readings["ymd"]
+            if (column.matches(dates.SERIAL) | numbers.missing(column)).all():
+                serials = numbers.scan(column).values(".") - dates.SERIAL_OF_1970
+            return Parsed(serials, _stray(column, serials)), readings
         proven = dates.proven(readings)
         order, doubt = _only(proven), ""
-        if (self.options.date_order or style) == "ymd" and not np.isnan(readings["ymd"]).all():
+        if (self.options.date_order or style) == "ymd" and np.isfinite(readings["ymd"]).any():
             order = "ymd"
-        either = np.abs(readings["dmy"] - readings["mdy"]) > 0
+        either = (readings["dmy"] < readings["mdy"]) | (readings["dmy"] > readings["mdy"])
         if proven and not order:
             day_first, month_first = (
                 self.table.locate(column, np.isnan(readings[other]) & ~np.isnan(readings[own]))
@@ -87,32 +129,58 @@ class Parser:
                     "first. Give --date-order dmy or --date-order mdy."
                 )
         values = readings[order] if order else np.fmin(readings["dmy"], readings["mdy"])
-        return Parsed(values, _stray(column, values), order, doubt=doubt)
+        return Parsed(values, _stray(column, values), order, doubt=doubt), readings
 
-    def _decimal(self, example: str, trained: str) -> str:
+    def decimal(self, example: str, trained: str) -> str:
         if mark := self.options.decimal or self._mark:
             return mark
         separator = self.table.separator
         if trained and separator in (None, self.trained_separator):
             return trained
         # Where commas are decimal marks, programs separate fields with semicolons.
-        return "." if separator == "," or (separator != ";" and "," not in example) else ""
+        commas = separator == "," or self.table.typed  # a frame reads as its CSV would
+        return "." if commas or (separator != ";" and "," not in example) else ""
 
     @cached_property
-    def _samples(self) -> list[Column]:
-        rows = np.arange(min(len(self.table.rows), SAMPLE))
-        return [column.take(rows) for column in self.table]
+    def _sample(self) -> Column:
+        """The top of every column of text, end to end."""
+        tops = [
+            c.values.take(c.codes[:SAMPLE]) if isinstance(c, Column) else c[:SAMPLE]
+            for c in self.table.cells.values()
+        ]
+        texts = [top.cast(pa.string()) if top.type != pa.string() else top for top in tops]
+        return Column.of("", pa.chunked_array(texts, pa.string()))
 
     @cached_property
     def _mark(self) -> str:
-        scans = [(numbers.scan(column), numbers.missing(column)) for column in self._samples]
-        marks = {mark for scan, gap in scans if (scan.valid | gap).all() for mark in scan.marks()}
+        scan, codes = (
+            numbers.scan(self._sample),
+            self._sample.codes.reshape(len(self.table.cells), -1),
+        )
+        numeric = codes[(scan.valid | numbers.missing(self._sample))[codes].all(axis=1)].ravel()
+        marks = replace(scan, point=scan.point[numeric], comma=scan.comma[numeric]).marks()
         # Where numbers are stored as numbers, their point says nothing about those typed as text.
         return _only(marks if self.table.separator else marks - {"."})
 
     @cached_property
     def _date_order(self) -> str:
-        return _only({order for c in self._samples for order in dates.proven(dates.scan(c))})
+        return _only(dates.proven(dates.scan(self._sample)))
+
+
+def _is_durations(column: Column, scan: numbers.Scan) -> bool:
+    if column.kind == "duration" or scan.valid.all():
+        return column.kind == "duration"
+    shaped = any(re.match(dates.DURATION, text) for text in column.values[:10].to_pylist())
+    return shaped and column.matches(dates.DURATION).sum() > scan.valid.sum()
+
+
+def _zone(column: Column, minutes: np.ndarray) -> str:
+    """The zone of a typed column, or the one offset that its values have."""
+    if column.source is not None and getattr(column.source.type, "tz", None):
+        return column.source.type.tz
+    found = np.unique(minutes[~np.isnan(minutes)]).astype(int)
+    names = [f"{'+-'[int(m < 0)]}{abs(m) // 60:02}:{abs(m) % 60:02}" for m in found]
+    return SEVERAL if len(names) > 1 else "".join(names)
 
 
 def _only(found: set[str]) -> str:

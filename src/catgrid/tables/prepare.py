@@ -8,7 +8,7 @@ import pandas as pd
 
 from catgrid.core.dataset import About, Dataset
 from catgrid.core.errors import CatgridError
-from catgrid.tables import leaks, limits, names, schema, splitting
+from catgrid.tables import leaks, limits, names, schema, splitting, twins
 from catgrid.tables import target as targets
 from catgrid.tables.cells import Table
 from catgrid.tables.columns import FLAGS, Features
@@ -57,6 +57,11 @@ def prepare(
     rows, split_notes = _rows(parser, special, kinds, outcome)
     found = _features(parser, kinds)
     features = pd.DataFrame(found.values, copy=False)
+    arrays = {name: getattr(values, "codes", values) for name, values in found.values.items()}
+    twin_notes = _mark_twins(rows, arrays, bool(outcome.classes))
+    for entry in found.entries:
+        if entry["name"] in special.values() and "novelty" in entry:
+            entry["novelty"] = 1.0  # later times and other groups are expected
     sources = {name: e["name"] for e in found.entries for name in schema.feature_names(e)}
     about = About(
         title=table.title,
@@ -69,9 +74,10 @@ def prepare(
             *parser.table.notes,
             *outcome.notes,
             *split_notes,
+            *twin_notes,
             *found.notes(),
             *found.warnings,
-            *leaks.warnings(features, sources, outcome.y, bool(outcome.classes)),
+            *leaks.warnings(arrays, sources, outcome.y, bool(outcome.classes)),
         ],
         schema={
             "version": schema.VERSION,
@@ -112,7 +118,7 @@ def _kinds(table: Table, lists: dict[str, Names], special: dict[str, str]) -> di
     for flag, name in special.items():
         if flag in ("--target", "--split-column") or (flag == "--group" and not kinds[name]):
             kinds[name] = "aside"
-    unnamed = {**dict.fromkeys(table.index, "aside"), special.get("--time"): None}
+    unnamed = {**dict.fromkeys(table.index, "aside"), special.get("--time", ""): None}
     return {name: kind or unnamed.get(name, rest) for name, kind in kinds.items()}
 
 
@@ -127,6 +133,12 @@ def _usable_rows(parser: Parser, special: dict[str, str]) -> Table:
         absent = counted(int((~usable).sum()), "row")
         table = table.noting(f"Left out: {absent} with no target in {target!r}.")
     table = table.keep(usable)
+    column = table[target]
+    if (rare := targets.negligible(column, parser)).any():
+        table = table.keep(~rare[column.codes]).noting(
+            f"Warning: left out {counted(column.counts[rare].sum(), 'row')} of classes too small "
+            f"to cross-validate, which are never predicted: {quoted(column.texts(rare))}."
+        )
     if (time := special.get("--time")) and len(table.rows):
         timed = ~np.isnan(splitting.times(table[time], Parser(table, parser.options)))
         if not timed.all():
@@ -166,6 +178,25 @@ def _rows(
         train = int((parts == "train").sum())
         return rows, [f"{name!r} marks {train:,} rows to train and {len(parts) - train:,} to test."]
     return rows, []
+
+
+def _mark_twins(rows: pd.DataFrame, features: dict[str, np.ndarray], classes: bool) -> list[str]:
+    twin = twins.find(list(features.values()), rows["y"].to_numpy(int if classes else float))
+    if twin is None:
+        return []
+    rows["twin"] = twin = twin.astype(np.int64)
+    notes = [
+        f"Copies of an earlier row, in every feature and the target: "
+        f"{counted(len(twin) - twin.max() - 1, 'row')}. Copies of a record stay in one fold."
+    ]
+    if "part" in rows:
+        test = (rows["part"] == "test").to_numpy()
+        if seen := int(np.isin(twin[test], twin[~test]).sum()):
+            notes.append(
+                f"Warning: the training rows hold copies of {counted(seen, 'test row')}, so the "
+                "test score may flatter. Put the copies of a record in one part."
+            )
+    return notes
 
 
 def _features(parser: Parser, kinds: dict[str, str | None]) -> Features:

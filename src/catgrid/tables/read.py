@@ -18,12 +18,13 @@ import numpy as np
 import pyarrow as pa
 
 from catgrid.core.errors import CatgridError
-from catgrid.tables import delimited, limits, numbers, typed, workbook
+from catgrid.tables import delimited, limits, names, numbers, typed, workbook
 from catgrid.tables.cells import Column, Table
 from catgrid.tables.options import Options
 from catgrid.tables.text import counted, quoted
 
 Source = Any  # a path, or a pandas or Polars frame
+Words = dict[str, list[str]]  # a model's numeric columns, each with the words that it may hold
 
 ZIP = b"PK\x03\x04"
 ARFF = rb"(?i)(\xef\xbb\xbf)?(\s|%.*)*+@relation\s"
@@ -41,11 +42,13 @@ TOTAL = re.compile(
 )
 
 
-def read(source: Source, wanted: Collection[str], options: Options, scoring: bool = False) -> Table:
+def read(
+    source: Source, wanted: Collection[str], options: Options, scoring: Words | None = None
+) -> Table:
     """Read a frame, or a file by its content, whatever its extension.
 
     `wanted` are names that the header should have; they settle the separator, the sheet and
-    the header's row. `scoring` keeps every row that could be data.
+    the header's row. With `scoring`, every row that could be data is kept.
     """
     if not isinstance(source, str | os.PathLike):
         return typed.read_frame(source)
@@ -116,12 +119,19 @@ def _only_member(file: io.BytesIO) -> Any:
     return archive.open(members[0])
 
 
-def _data_rows(table: Table, scoring: bool) -> Table:
-    table = _without_repeated_headers(_without_empty_rows(table, scoring))
-    if len(table.rows) > 2 and _starts_with_units(list(table)):
+def _data_rows(table: Table, scoring: Words | None) -> Table:
+    table = _without_repeated_headers(_without_empty_rows(table, scoring is not None))
+    if table.footer:
+        if scoring is not None and not re.search(r"[ :#]", table.footer[0]):
+            raise CatgridError(
+                f"The line {quoted(table.footer[:1])} at the end has 1 field where the table has "
+                f"{len(table.cells)}. Complete it, or remove it."
+            )
+        table = table.noting(f"The text below the table is left out: {quoted(table.footer, 2)}.")
+    if len(table.rows) > 2 and _starts_with_units(table, scoring):
         table = table.keep(table.rows > table.rows[0])
         table = table.noting("The row below the header holds units, and is left out.")
-    if len(table.rows) > 2 and not scoring and _ends_in_totals(list(table)):
+    if len(table.rows) > 2 and scoring is None and _ends_in_totals(list(table)):
         table = table.keep(table.rows < table.rows[-1])
         table = table.noting("The last row holds totals, and is left out.")
     return replace(table, rows=np.arange(len(table.rows)))
@@ -138,6 +148,8 @@ def _without_empty_rows(table: Table, scoring: bool) -> Table:
     end = np.flatnonzero(filled).max(initial=-1) + 1
     if len(filled) - end == 1 or len(table.cells) == 1:  # too little to be padding
         end = len(filled)
+    if padding := len(filled) - end:
+        table = table.noting(f"Left out: {counted(padding, 'empty row')} at the end.")
     if gaps := int((~filled[:end]).sum()):
         table = table.noting(f"Kept, with every value missing: {counted(gaps, 'empty row')}.")
     return table.keep(table.rows < end)
@@ -156,19 +168,20 @@ def _without_repeated_headers(table: Table) -> Table:
     return table.keep(~header).noting(f"Left out: {copies} of the header among the rows.")
 
 
-def _starts_with_units(columns: list[Column]) -> bool:
+def _starts_with_units(table: Table, scoring: Words | None) -> bool:
     """The first row has only short words and dashes, each above nothing but numbers."""
-    filled = [column for column in columns if column.cell(0)]
-    if len(columns) < 3 or not all(UNIT.fullmatch(column.cell(0)) for column in filled):
-        return False
     units = 0
-    for column in filled:
+    for column in (column for column in table if column.cell(0)):
+        if len(table.cells) < 3 or not UNIT.fullmatch(column.cell(0)):
+            return False
         valid = numbers.scan(column).valid
         words = column.counts * (~valid & ~numbers.missing(column))
         first = column.codes[0]
         if valid[first] or not valid.any() or words.sum() > min(words[first], 1):
             return False
-        units += words[first]
+        name = names.lookup(column.name, scoring or ())
+        if scoring is None or (name and column.cell(0) not in scoring[name]):
+            units += words[first]
     return units > 0
 
 

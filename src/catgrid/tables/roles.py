@@ -33,16 +33,14 @@ def infer(column: Column, parsed: Parsed, parser: Parser) -> Role:
         return Role("empty")
     if stored_as_category(column, parsed):
         return _category(column, "text", 0.99)
-    if column.kind == "duration":
-        return Role("number", "in seconds")
     if _is_dates(column, parsed, parser):
         return Role("date")
     if not is_numbers(column, parsed):
         return _category(column, "text", 0.99)
     if (parsed.values % 1 > 0).any() or parsed.unit:
         return Role("number")
-    if column.matches(levels.PADDED).any() and not _is_quantity(column):
-        return _category(column, "digits with leading zeros, or too many for a number", 0.99)
+    if levels.coded(column, parsed) and not _is_quantity(column):
+        return _category(column, "digits that a number would change", 0.99)
     if named_as_code(column):
         return _category(column, "whole numbers with the name of a code", 0.95)
     if _counts_rows(column, parsed):
@@ -55,13 +53,13 @@ def infer(column: Column, parsed: Parsed, parser: Parser) -> Role:
 def stored_as_category(column: Column, parsed: Parsed) -> bool:
     """A categorical type, or text that would have had a number's type if it were a quantity.
 
-    pandas leaves dates and $1,200 as text, and fractions too if one cell holds a space.
+    pandas leaves dates and $1,200 as text, and measurements too if one cell holds a space.
     """
     if column.source is not None and pa.types.is_dictionary(column.source.type):
         return True
     if column.kind != "text" or not (parsed.valid | column.empty).all():
         return False
-    measured = (parsed.values % 1 > 0).any() and len(column.values) > max(len(column) / 10, 20)
+    measured = (parsed.values % 1 > 0).any() and len(column.values) > 20
     return not measured and bool((column.matches(PLAIN) | column.empty).all())
 
 
@@ -76,10 +74,11 @@ def is_numbers(column: Column, parsed: Parsed) -> bool:
     if not parsed.stray.any():
         return bool(parsed.valid.any())
     fractional = (parsed.values % 1 > 0).any()
-    if not fractional and (parsed.stray & column.matches(r"^[\pL\d-]*\d[\pL\d-]*$")).any():
-        return False  # 6037x among 6037 and 6038
     if not fractional and parsed.valid.sum() <= 10:
         return False  # 1, 2, 3 and "other"
+    codes = (parsed.stray & column.matches(r"^[A-Za-z\d-]*\d[A-Za-z\d-]*$")).sum()
+    if codes > 10 * fractional:
+        return False  # 6037x among 6037 and 6038, or diagnoses such as V57 among 250.01
     few_words = parsed.stray.sum() <= 3 and parsed.valid.sum() > 20
     return share(column, parsed) >= (0.5 if few_words else 0.9)
 
@@ -99,10 +98,16 @@ def _is_quantity(column: Column) -> bool:
 
 def _is_dates(column: Column, parsed: Parsed, parser: Parser) -> bool:
     if is_numbers(column, parsed):  # 20240131, or a spreadsheet's 45322
-        compact = np.nanmin(parsed.values) >= 19000101 and np.nanmax(parsed.values) <= 20991231
+        known = parsed.values[parsed.valid]
+        compact = (
+            19000101 <= known.min() <= known.max(initial=0, where=known != 99991231) <= 20991231
+        )
         plausible = "date" in words(column.name) or (compact and not named_as_code(column))
-        return plausible and share(column, parser.dates(column)) == 1
-    return share(column, parser.dates(column)) >= 0.9
+        if not plausible or parsed.unit:
+            return False
+    days = parser.dates(column)
+    enough = 1 if is_numbers(column, parsed) else 0.9
+    return share(column, days) >= enough and bool(np.isfinite(days.values).any())
 
 
 def _category(column: Column, why: str, unique: float) -> Role:

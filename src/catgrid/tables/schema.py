@@ -1,8 +1,9 @@
 """How each column becomes features: learned from the training file, and kept as plain data.
 
-A column's entry has its `name` and `role`. A category adds its `levels`. A number or a date adds
-`features` (each with a `name`, a `part` and an `offset`), the `style` and `unit` in which it was
-written, and the `words` that were read as missing.
+A column's entry has its `name` and `role`. A category adds its `levels`, and as `novelty` the
+chance that another row brings a new one. A number or a date adds `features` (each with a `name`, a
+`part` and an `offset`), the `style` and `unit` in which it was written, and the `words` that were
+read as missing. A date also has the `zone` of its times, and the first year of its `century`.
 """
 
 from collections.abc import Collection
@@ -10,6 +11,7 @@ from typing import Any
 
 import numpy as np
 
+from catgrid.core.errors import CatgridError
 from catgrid.tables import dates
 from catgrid.tables.cells import Column
 from catgrid.tables.parser import Parsed
@@ -20,6 +22,19 @@ LARGEST = np.finfo(np.float32).max
 Entry = dict[str, Any]
 
 
+def columns(schema: dict[str, Any]) -> list[Entry]:
+    """The entries, with version 1's fixed rules spelled out for a schema of that version."""
+    if schema.get("version") == 1:
+        rules = {"zone": "+00:00", "century": 1969, "novelty": 1.0, "codes_as_numbers": True}
+        return [rules | entry for entry in schema["columns"]]
+    if schema.get("version") != VERSION:
+        raise CatgridError(
+            f"The model describes its input in format {schema.get('version')!r}, and this catgrid "
+            f"reads formats up to {VERSION}. Use the version that trained it, or train it again."
+        )
+    return schema["columns"]
+
+
 def measured(column: Column, role: str, parsed: Parsed, taken: Collection[str]) -> Entry:
     """The entry of a number or a date. New features avoid the names in `taken`."""
     features = []
@@ -27,6 +42,7 @@ def measured(column: Column, role: str, parsed: Parsed, taken: Collection[str]) 
         name = column.name if role == "number" else f"{column.name} ({part})"
         while role == "date" and name in taken:
             name += "_"
+        values = values[~np.isnan(values)]
         if part in ("value", "days") or np.ptp(values) > 0:
             features.append({"name": name, "part": part, "offset": _offset(values)})
     return {
@@ -35,18 +51,22 @@ def measured(column: Column, role: str, parsed: Parsed, taken: Collection[str]) 
         "features": features,
         "style": parsed.style,
         "unit": parsed.unit,
-        "words": sorted(column.texts(parsed.stray)),
+        "words": sorted(column.texts(parsed.stray)) if parsed.stray.any() else [],
+        **parsed.calendar,
     }
 
 
 def measure(entry: Entry, column: Column, parsed: Parsed) -> dict[str, np.ndarray]:
     """The features of a number or a date."""
     parts = _parts(entry["role"], parsed.sure())
-    features = {}
-    for feature in entry["features"]:
-        values = np.clip(parts[feature["part"]] - feature["offset"], -LARGEST, LARGEST)
-        features[feature["name"]] = values.astype(np.float32)[column.codes]
-    return features
+    return {
+        feature["name"]: narrowed(parts[feature["part"]] - feature["offset"])[column.codes]
+        for feature in entry["features"]
+    }
+
+
+def narrowed(values: np.ndarray) -> np.ndarray:
+    return values.clip(-LARGEST, LARGEST).astype(np.float32)
 
 
 def feature_names(entry: Entry) -> list[str]:

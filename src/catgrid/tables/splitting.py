@@ -15,10 +15,10 @@ def times(column: Column, parser: Parser) -> np.ndarray:
     """Days since 1970, or the numbers themselves. NaN where the time is missing."""
     as_dates, as_numbers = parser.dates(column), parser.numbers(column)
     parsed = as_dates if as_dates.valid.sum() >= as_numbers.valid.sum() else as_numbers
-    if parsed.stray.any():
+    if (stray := parsed.stray | np.isinf(parsed.values)).any():
         kind = "date or number" if roles.share(column, parsed) < 0.5 else "time like the others"
         raise CatgridError(
-            f"--time: {parser.table.locate(column, parsed.stray)}, which is not a {kind}. "
+            f"--time: {parser.table.locate(column, stray)}, which is not a {kind}. "
             "Write dates as 2024-01-31, or empty the cell."
         )
     return parsed.sure()[column.codes]

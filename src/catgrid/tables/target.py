@@ -1,7 +1,7 @@
 """The target column: which rows have one, and whether it is a quantity or a class."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,7 +10,7 @@ import numpy as np
 from catgrid.core.errors import CatgridError
 from catgrid.tables import levels, limits, numbers, roles
 from catgrid.tables.cells import Column
-from catgrid.tables.parser import Parsed, Parser
+from catgrid.tables.parser import SECONDS, Parsed, Parser
 from catgrid.tables.text import counted, quoted
 
 TASKS = ("regression", "classification")
@@ -39,6 +39,14 @@ def present(column: Column, parser: Parser) -> np.ndarray:
     return ~absent[column.codes]
 
 
+def negligible(column: Column, parser: Parser) -> np.ndarray:
+    """The named classes that are too small to cross-validate, if next to no row has one."""
+    rare = column.counts < limits.MIN_CLASS_ROWS
+    if (~rare).sum() < 2 or not 0 < column.counts[rare].sum() <= len(column) / 1000:
+        return np.zeros_like(rare)
+    return rare & ~parser.numbers(column).valid.any()
+
+
 def outcome(column: Column, task: str | None, parser: Parser) -> Outcome:
     parsed = parser.numbers(column)
     labels = column if column.kind == "text" else levels.tidy(column, parsed)
@@ -58,7 +66,31 @@ def outcome(column: Column, task: str | None, parser: Parser) -> Outcome:
     note = f"Task: regression on {column.name!r} ({why})."
     if parsed.unit == "%":
         note += " Percentages are read as fractions."
-    return Outcome(parsed.sure()[column.codes], [], [note])
+    elif parsed.unit == SECONDS:
+        note += " Durations are read as seconds."
+    y = parsed.sure()[column.codes]
+    return Outcome(y, [], [note, *_likely_markers(column.name, y)])
+
+
+def _likely_markers(name: str, y: np.ndarray) -> Iterator[str]:
+    """Whole numbers that recur apart from all the rest, as -200 or 9999 do for "missing"."""
+    values, counts = np.unique(y, return_counts=True)
+    for sign in (-1, 1) if len(values) > 2 else ():
+        ordered = values[::-sign]
+        # Surveys have several such codes, and all are negative.
+        negative = int((values < 0).sum())
+        ends = negative if sign < 0 and 0 < negative <= min(3, len(values) - 2) else 1
+        odd, rest, rows = ordered[:ends], ordered[ends:], counts[::-sign][:ends]
+        gap, nines = abs(odd[-1] - rest[0]), re.fullmatch(r"-?9{2,}", f"{odd[0]:.0f}")
+        below_zero = odd[-1] < 0 <= rest[0] and len(rest) > 10 and (ends == 1 or odd[0] < -ends)
+        apart = gap > np.ptp(rest) or below_zero or (nines and gap > np.ptp(rest) / 10)
+        if apart and odd.all() and not (odd % 1).any() and (nines or rows.sum() >= 3):
+            yield (
+                f"Warning: {name!r} is {' or '.join(f'{value:.0f}' for value in odd)} in "
+                f"{counted(rows.sum(), 'row')}, and otherwise runs from {rest.min():g} to "
+                f"{rest.max():g}. That is likely a marker for missing, but is fitted as a value. "
+                "If it is one, empty those cells."
+            )
 
 
 def describe(column: Column, outcome: Outcome, rows: np.ndarray) -> dict[str, Any]:
@@ -89,14 +121,14 @@ def _infer(labels: Column, column: Column, parsed: Parsed) -> tuple[str, str]:
     distinct, override = len(labels.values), "; --task overrides this"
     if distinct == 2:
         return "classification", "it has two values" + override
-    learnable = distinct <= min(limits.MAX_CLASSES, len(column) / limits.MIN_CLASS_ROWS)
+    learnable = distinct <= limits.MAX_CLASSES and np.median(labels.counts) >= limits.MIN_CLASS_ROWS
     if learnable and roles.stored_as_category(column, parsed):
         return "classification", "it is stored as a category or as text" + override
     many = distinct > MOST_NUMBERED_CLASSES
     if not roles.is_numbers(column, parsed) and not (many and roles.share(column, parsed) >= 0.9):
         return "classification", "its values are text"
     whole = not (parsed.values % 1 > 0).any() and not parsed.unit
-    if whole and (roles.named_as_code(column) or column.matches(levels.PADDED).any()):
+    if whole and (roles.named_as_code(column) or levels.coded(column, parsed)):
         return "classification", "its values are codes" + override
     small = np.nanmax(np.abs(parsed.values)) < 100
     if whole and small and not many and len(column.codes) >= 4 * distinct:

@@ -1,8 +1,10 @@
 """Bytes to text, and text to the forms in which it is compared."""
 
+import unicodedata
 from collections.abc import Iterable
 from math import inf
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from charset_normalizer import from_bytes
@@ -22,27 +24,35 @@ def decode(data: bytes) -> str:
     return str(min(fitting, key=lambda match: ENCODINGS.index(match.encoding)))
 
 
+def offsets(values: pa.Array) -> np.ndarray:
+    """Where each string starts in the array's bytes, and where the last one ends."""
+    return np.frombuffer(values.buffers()[1], np.int32, len(values) + 1, 4 * values.offset)
+
+
 def joined(values: pa.Array) -> bytes:
-    """The bytes of all the values. A search in them is far quicker than a call to Arrow."""
-    _, offsets, data = values.buffers()
-    if not len(values) or data is None:
+    if not len(values):
         return b""
-    ends = memoryview(offsets).cast("i")
-    return bytes(memoryview(data)[ends[values.offset] : ends[values.offset + len(values)]])
+    ends = offsets(values)
+    return bytes(memoryview(values.buffers()[2] or b"")[ends[0] : ends[-1]])
 
 
 def clean(values: pa.Array) -> pa.Array:
     """Remove the differences that nobody can see on screen. Missing becomes empty."""
-    values = values.fill_null("")
-    if not pc.all(pc.string_is_ascii(values), min_count=0).as_py():
-        values = pc.replace_substring_regex(pc.utf8_normalize(values, "NFC"), r"\p{Zs}", " ")
+    values = values.fill_null("") if values.null_count else values
+    data = joined(values)
+    if not data.isascii():
+        if not unicodedata.is_normalized("NFC", data.decode()):  # older Arrow's NFC decomposes
+            values = pa.array([unicodedata.normalize("NFC", text) for text in values.to_pylist()])
+        values = pc.replace_substring_regex(values, r"\p{Zs}", " ")
+    elif not any(space in data for space in b" \t\r\n\0"):
+        return values
     return pc.utf8_trim(values, " \t\r\n\0\u200b\ufeff")
 
 
 def fold(values: pa.Array) -> pa.Array:
     """A key shared by values that differ in letter case, typography or a final period."""
     values = pc.utf8_lower(values)
-    if not pc.all(pc.string_is_ascii(values), min_count=0).as_py():
+    if not joined(values).isascii():
         values = pc.utf8_normalize(values, "NFKC")
         for fancy, plain in (("[\u2018’]", "'"), ("[“”]", '"'), (r"\p{Pd}", "-")):
             values = pc.replace_substring_regex(values, fancy, plain)

@@ -86,7 +86,7 @@ def _choose_sheet(book: CalamineWorkbook, wanted: Collection[str], options: Opti
     for name in visible:
         head = _as_text(_rows(book, name, names.HEAD))
         if head:
-            scores[name] = max(names.hits(row, wanted) for row in head)
+            scores[name] = names.hits(head[names.find_header(head, wanted)], wanted)
     best = [name for name, score in scores.items() if score == max(scores.values())] or visible[:1]
     if len(best) > 1:
         raise CatgridError(
