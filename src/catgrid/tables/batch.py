@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 
 from catgrid.tables import levels, numbers
 from catgrid.tables.cells import Column
@@ -24,7 +23,7 @@ def ordinary(entries: list[Entry], found: dict[str, str], parser: Parser) -> dic
         if not isinstance(cells, Column) and entry["role"] != "date" and not entry.get("unit"):
             alike[entry["role"], cells.type].append((entry, cells))
     for (role, kind), members in alike.items():
-        column = Column.of("", pa.chunked_array([cells for _, cells in members], kind))
+        column = Column.stacked((cells for _, cells in members), kind)
         read = _levels if role == "category" else _numbers
         values.update(read([entry for entry, _ in members], column, parser))
     return values

@@ -53,6 +53,12 @@ class Column:
         column = cls(name, encoded.dictionary, encoded.indices.to_numpy(), cells if typed else None)
         return column.respelled(clean(_as_text(column.values)))
 
+    @classmethod
+    def stacked(cls, columns: Iterable[pa.Array | pa.ChunkedArray], kind: pa.DataType) -> Column:
+        """Several columns end to end, so that a rule is applied once for all of them."""
+        chunks = [chunk for cells in columns for chunk in getattr(cells, "chunks", [cells])]
+        return cls.of("", pa.chunked_array(chunks, kind))
+
     @staticmethod
     def takes(cells: Cells) -> bool:
         """Whether `of` is sure to succeed, so that it can wait."""

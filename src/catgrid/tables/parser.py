@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from catgrid.core.errors import CatgridError
 from catgrid.tables import dates, numbers
-from catgrid.tables.cells import Column, Table
+from catgrid.tables.cells import KINDS, Column, Table
 from catgrid.tables.options import Options
 
 SAMPLE = 2_000  # rows in which other columns are searched for evidence
@@ -148,15 +148,17 @@ class Parser:
             c.values.take(c.codes[:SAMPLE]) if isinstance(c, Column) else c[:SAMPLE]
             for c in self.table.cells.values()
         ]
-        texts = [top.cast(pa.string()) if top.type != pa.string() else top for top in tops]
-        return Column.of("", pa.chunked_array(texts, pa.string()))
+        texts = (
+            top if top.type == pa.string() else top.cast(pa.string())
+            for top in tops
+            if KINDS["text"](top.type)
+        )
+        return Column.stacked(texts, pa.string())
 
     @cached_property
     def _mark(self) -> str:
-        scan, codes = (
-            numbers.scan(self._sample),
-            self._sample.codes.reshape(len(self.table.cells), -1),
-        )
+        scan = numbers.scan(self._sample)
+        codes = self._sample.codes.reshape(-1, min(len(self.table.rows), SAMPLE))
         numeric = codes[(scan.valid | numbers.missing(self._sample))[codes].all(axis=1)].ravel()
         marks = replace(scan, point=scan.point[numeric], comma=scan.comma[numeric]).marks()
         # Where numbers are stored as numbers, their point says nothing about those typed as text.
