@@ -76,7 +76,9 @@ def _categories(scores: Scores, found: Answer) -> None:
     if change.sign < 0:
         verdict = "The categories help"
     elif change.low > -MARGIN:
-        verdict = f"The categories add nothing measurable, and under {percent(MARGIN, 0)} at best"
+        verdict = (
+            f"The categories add nothing measurable (a {percent(MARGIN, 0)} gain is ruled out)"
+        )
     else:
         verdict = "There is too little data to tell whether the categories help"
     found.sentences.append(
