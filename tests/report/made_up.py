@@ -100,7 +100,7 @@ def record(name, data, fold, cell, seed, noise, seconds):
 
 def task(name="sales", data=None, grid=GRID, folds=3, seeds=(0, 1), **config):
     data = data or table()
-    split = Years(folds, 2013) if "fips" in data.rows else splits.Table(folds)
+    split = Years(folds, 2013) if "fips" in data.rows else splits.TableSplit(folds)
     if "fips" in data.rows:
         config["subject"] = "catgrid.counties.subject"
     made = {fold.name: fold for fold in split(data)}
