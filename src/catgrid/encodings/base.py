@@ -13,7 +13,7 @@ from catgrid.core.errors import CatgridError
 from catgrid.core.settings import check
 from catgrid.design import Coded, Design, Target
 from catgrid.encodings.dictionary import Dictionary
-from catgrid.encodings.functions import Lookup, numbers
+from catgrid.encodings.functions import Lookup, columns_of, numbers
 
 
 class Encoder(TransformerMixin, BaseEstimator):
@@ -56,11 +56,12 @@ class Encoder(TransformerMixin, BaseEstimator):
 
     def fit_design(self, X: pd.DataFrame, target: Target | None) -> Design:
         self._note_columns(X)
-        self.dictionaries_, coded = {}, []
+        columns, self.dictionaries_, coded = columns_of(X, self.numeric), {}, []
         for name in self.categories(X):
-            self.dictionaries_[name], codes = self.dictionary(name, X[name])
+            self.dictionaries_[name], codes = self.dictionary(name, columns[name])
             coded.append(Coded(str(name), codes, len(self.dictionaries_[name])))
-        return self.learn(Design(numbers(X, self.numeric), tuple(self.numeric), (*coded,)), target)
+        numeric = numbers(columns, self.numeric, len(X))
+        return self.learn(Design(numeric, tuple(self.numeric), tuple(coded)), target)
 
     def design(self, X: pd.DataFrame) -> Design:
         return self.encode(Lookup(self.numeric, self.dictionaries_, {}).design(X))

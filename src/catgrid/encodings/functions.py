@@ -1,6 +1,6 @@
 """Fitted encodings as plain data: what a saved model keeps. Nothing here needs scikit-learn."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -12,15 +12,17 @@ from catgrid.design import Coded, Design, densify
 from catgrid.encodings.dictionary import spelled
 
 
-def select(X: pd.DataFrame, names: Sequence[str]) -> pd.DataFrame:
-    places = dict(zip(X.columns.tolist(), range(X.shape[1]), strict=True))
-    if absent := [name for name in names if name not in places]:
-        raise CatgridError(f"The encoding was fitted with columns that are absent: {absent}.")
-    return X.take([places[name] for name in names], axis=1)
+def columns_of(X: pd.DataFrame, needed: Iterable[str]) -> dict[Any, pd.Series]:
+    """One pass over the columns is several times quicker than asking pandas for each."""
+    columns = dict(X.items())
+    if absent := [name for name in needed if name not in columns]:
+        raise CatgridError(f"The encoding needs columns that are absent: {absent}.")
+    return columns
 
 
-def numbers(X: pd.DataFrame, names: Sequence[str]) -> np.ndarray:
-    return np.array(select(X, names).to_numpy(np.float32), order="C")
+def numbers(columns: dict[Any, pd.Series], names: Sequence[str], rows: int) -> np.ndarray:
+    by_column = np.array([columns[name].to_numpy(np.float32) for name in names], np.float32)
+    return by_column.reshape(len(names), rows).T.copy()
 
 
 @dataclass(frozen=True)
@@ -34,13 +36,12 @@ class Lookup:
     expand: bool = False  # hand the tables' rows on as numeric columns
 
     def design(self, X: pd.DataFrame) -> Design:
-        coded = []
-        columns = select(X, list(self.dictionaries)).items()
-        for (name, dictionary), (_, column) in zip(self.dictionaries.items(), columns, strict=True):
-            table = self.tables.get(name)
+        columns, coded = columns_of(X, [*self.numeric, *self.dictionaries]), []
+        for name, dictionary in self.dictionaries.items():
+            codes, table = dictionary.codes(columns[name]), self.tables.get(name)
             kind = self.others if table is None else "table"
-            coded.append(Coded(name, dictionary.codes(column), len(dictionary), kind, table))
-        design = Design(numbers(X, self.numeric), tuple(self.numeric), tuple(coded))
+            coded.append(Coded(str(name), codes, len(dictionary), kind, table))
+        design = Design(numbers(columns, self.numeric, len(X)), tuple(self.numeric), tuple(coded))
         return design.looked_up() if self.expand else design
 
 
@@ -54,15 +55,15 @@ class Transformed:
     transformers: Sequence[Any]
 
     def inputs(self, X: pd.DataFrame) -> list[Any]:
-        columns = []
-        for name, column in select(X, self.categories).items():
-            positions, texts = spelled(column)
-            columns.append(pd.Series(np.array(texts, object)[positions], name=name, dtype="str"))
-        return columns if self.per_column or not columns else [pd.concat(columns, axis=1)]
+        columns, inputs = columns_of(X, self.categories), []
+        for name in self.categories:
+            positions, texts = spelled(columns[name])
+            inputs.append(pd.Series(np.array(texts, object)[positions], name=name, dtype="str"))
+        return inputs if self.per_column or not inputs else [pd.concat(inputs, axis=1)]
 
     def join(self, X: pd.DataFrame, outputs: list[Any]) -> Design:
         blocks = [densify(output).reshape(len(X), -1) for output in outputs]
-        matrix = np.hstack([numbers(X, self.numeric), *blocks])
+        matrix = np.hstack([numbers(columns_of(X, self.numeric), self.numeric, len(X)), *blocks])
         encoded = (f"encoded[{j}]" for j in range(matrix.shape[1] - len(self.numeric)))
         return Design(matrix, (*self.numeric, *encoded))
 

@@ -60,8 +60,9 @@ class CatBoost(Booster):
 
     def _parameters(self) -> dict[str, Any]:
         on_gpu = self.device == "cuda"
+        loss = {0: "RMSE", 2: "Logloss"}.get(self.n_classes, "MultiClass")
         return {
-            "loss_function": {0: "RMSE", 2: "Logloss"}.get(self.n_classes, "MultiClass"),
+            "loss_function": f"{loss}:hints=skip_train~true",
             "iterations": self.rounds or self.n_trees,
             "depth": self.depth,
             "learning_rate": self.learning_rate,

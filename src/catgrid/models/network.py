@@ -1,4 +1,4 @@
-"""The network's weights and its forward pass."""
+"""The network's weights, its forward pass and its gradients."""
 
 from collections.abc import Sequence
 from itertools import pairwise
@@ -37,22 +37,52 @@ def initial(
     return {name: values.astype(np.float32) for name, values in state.items()}
 
 
+def look_up(table: torch.Tensor, rows: torch.Tensor, embedded: bool) -> torch.Tensor:
+    """Each example's rows of the table: side by side if embedded, and otherwise summed."""
+    vectors = table.index_select(0, rows.flatten()).view(*rows.shape, table.shape[1])
+    return vectors.flatten(1) if embedded else vectors.sum(dim=1)
+
+
 def forward(
-    weights: Weights, x: torch.Tensor, rows: torch.Tensor, embedded: bool, dropout: float = 0.0
-) -> torch.Tensor:
-    """Outputs for numeric inputs `x`, and a row of the table per example and category."""
-    looks_up = rows.shape[1] > 0
-    if looks_up:
-        vectors = weights["table"].index_select(0, rows.flatten()).view(*rows.shape, -1)
-    if looks_up and embedded:
-        x = torch.cat([x, vectors.flatten(1)], dim=1)
-    h = torch.addmm(weights["bias0"], x, weights["weight0"])
-    if looks_up and not embedded:
-        h = h + vectors.sum(dim=1)
+    weights: Weights, x: torch.Tensor, found: torch.Tensor, embedded: bool, dropout: float = 0.0
+) -> list[torch.Tensor]:
+    """Each layer's input and lastly the outputs, for numeric `x` and what `look_up` found."""
+    x = torch.cat([x, found], dim=1) if embedded else x
+    h, inputs = torch.addmm(weights["bias0"], x, weights["weight0"]), [x]
+    if not embedded:
+        h += found
     for layer in range(1, len(weights) // 2 - 1):
-        h = functional.dropout(h.relu_(), dropout)
-        h = torch.addmm(weights[f"bias{layer}"], h, weights[f"weight{layer}"])
-    return torch.addmm(h, x, weights["skip"])
+        inputs.append(functional.dropout(h.relu_(), dropout) if dropout else h.relu_())
+        h = torch.addmm(weights[f"bias{layer}"], inputs[-1], weights[f"weight{layer}"])
+    return [*inputs, h.addmm_(x, weights["skip"])]
+
+
+def backward(
+    weights: Weights, inputs: list[torch.Tensor], slope: torch.Tensor, embedded: bool, kept: float
+) -> tuple[Weights, torch.Tensor]:
+    """The gradients of the layers and of what `look_up` found, given the outputs' `slope`.
+
+    They are autograd's to the bit, but autograd's bookkeeping would triple a small batch's cost.
+    """
+    found, last = {"skip": inputs[0].t().mm(slope)}, slope
+    for layer in reversed(range(len(inputs))):
+        found[f"weight{layer}"], found[f"bias{layer}"] = inputs[layer].t().mm(slope), slope.sum(0)
+        if layer:
+            slope = slope.mm(weights[f"weight{layer}"].t())
+            slope = slope if kept == 1 else slope.mul_(slope.new_ones(()) / kept)
+            slope = torch.ops.aten.threshold_backward.default(slope, inputs[layer], 0)
+    if embedded:
+        slope = slope.mm(weights["weight0"].t()).add_(last.mm(weights["skip"].t()))
+    return found, slope
+
+
+def loss_slope(outputs: torch.Tensor, y: torch.Tensor, weight: torch.Tensor) -> torch.Tensor:
+    """The gradient of `loss` by the outputs."""
+    share = (weight * float(np.float32(1) / np.float32(len(y)))).unsqueeze_(1)
+    if outputs.shape[1] == 1:
+        return (outputs - y.unsqueeze(1)).mul_(2).mul_(share)
+    slope = torch.zeros_like(outputs).scatter_(1, y.unsqueeze(1), share.neg_())
+    return torch._log_softmax_backward_data(slope, outputs.log_softmax(1), 1, outputs.dtype)
 
 
 def loss(outputs: torch.Tensor, y: torch.Tensor, weight: torch.Tensor) -> torch.Tensor:

@@ -1,59 +1,48 @@
 """AdamW with a running average of the weights, and sparse steps for a large table."""
 
 import torch
-from torch.optim.adamw import adamw
 
 from catgrid.models.network import Weights
 
+SETTINGS = {"beta1": 0.9, "beta2": 0.99, "eps": 1e-7, "amsgrad": False, "maximize": False}
+
 
 class Optimiser:
-    """Built on torch's function, as its optimiser classes take over a second to import."""
+    """Calls torch's kernel itself: the optimiser classes take over a second to import, and on a
+    small table their checks take longer than the step."""
 
     def __init__(
         self, weights: Weights, weight_decay: float, table_decay: float, table_pace: float
     ) -> None:
         self.weights = weights
-        self.groups = (weight_decay, 1.0), (table_decay, table_pace)
+        self.weight_decay, self.table_decay, self.table_pace = weight_decay, table_decay, table_pace
         self.first = {name: torch.zeros_like(w) for name, w in weights.items()}
         self.second = {name: torch.zeros_like(w) for name, w in weights.items()}
-        self.steps = {name: w.new_zeros(()) for name, w in weights.items()}
+        self.steps = weights["table"].new_zeros(())
         self.average = {name: w.clone() for name, w in weights.items()}
 
-    def leaves(self, rows: torch.Tensor | None) -> Weights:
-        """The weights to differentiate: with `rows`, only those rows of the table."""
-        leaves = dict(self.weights)
-        if rows is not None:
-            leaves["table"] = leaves["table"].index_select(0, rows)
-        return {name: w.detach().requires_grad_() for name, w in leaves.items()}
+    def step(self, gradients: Weights, rows: torch.Tensor | None, rate: float) -> None:
+        """With `rows`, the table's gradient is that of those rows only."""
+        self.steps += 1
+        states = self.weights, self.first, self.second
+        names = [name for name in gradients if name != "table"]
+        layers = [[state[name] for name in names] for state in (gradients, *states)]
+        self._adamw(layers, rate, self.weight_decay)
+        if "table" in gradients:
+            wholes = [state["table"] for state in states]
+            parts = wholes if rows is None else [whole.index_select(0, rows) for whole in wholes]
+            table = [[tensor] for tensor in (gradients["table"], *parts)]
+            self._adamw(table, rate * self.table_pace, self.table_decay)
+            if rows is not None:
+                for whole, part in zip(wholes, parts, strict=True):
+                    whole.index_copy_(0, rows, part)
 
-    @torch.no_grad()
-    def step(self, leaves: Weights, rows: torch.Tensor | None, rate: float) -> None:
-        first, second = dict(self.first), dict(self.second)
-        if rows is not None:
-            first["table"] = first["table"].index_select(0, rows)
-            second["table"] = second["table"].index_select(0, rows)
-        layers = [name for name in leaves if name != "table"]
-        tables = ["table"] if leaves["table"].grad is not None else []
-        for names, (decay, pace) in zip((layers, tables), self.groups, strict=True):
-            adamw(
-                [leaves[name] for name in names],
-                [leaves[name].grad.contiguous() for name in names],
-                [first[name] for name in names],
-                [second[name] for name in names],
-                [],
-                [self.steps[name] for name in names],
-                fused=True,
-                amsgrad=False,
-                beta1=0.9,
-                beta2=0.99,
-                lr=rate * pace,
-                weight_decay=decay,
-                eps=1e-7,
-                maximize=False,
-            )
-        if rows is not None:
-            for whole, part in (self.weights, leaves), (self.first, first), (self.second, second):
-                whole["table"].index_copy_(0, rows, part["table"])
+    def _adamw(self, tensors: list[list[torch.Tensor]], rate: float, decay: float) -> None:
+        gradients, weights, first, second = tensors
+        steps = [self.steps] * len(weights)
+        torch._fused_adamw_(
+            weights, gradients, first, second, [], steps, lr=rate, weight_decay=decay, **SETTINGS
+        )
 
     def fold_in(self, share: float) -> None:
         """Move the average this far towards the current weights."""

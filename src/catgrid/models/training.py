@@ -60,21 +60,32 @@ def _outputs(
     weights: network.Weights, x: torch.Tensor, rows: torch.Tensor, mlp: MLP
 ) -> torch.Tensor:
     """In padded batches of one shape, so that a row's rounding does not depend on its company."""
-    outputs = []
-    for batch in zip(x.split(PREDICTION_BATCH), rows.split(PREDICTION_BATCH), strict=True):
-        padded = (pad(part, (0, 0, 0, PREDICTION_BATCH - len(part))) for part in batch)
-        outputs.append(network.forward(weights, next(padded), next(padded), mlp.widths is not None))
+    outputs, embedded = [], mlp.widths is not None
+    for part, own in zip(x.split(PREDICTION_BATCH), rows.split(PREDICTION_BATCH), strict=True):
+        padding = 0, 0, 0, PREDICTION_BATCH - len(part)
+        found = pad(network.look_up(weights["table"], own, embedded), padding)
+        outputs.append(network.forward(weights, pad(part, padding), found, embedded)[-1])
     return torch.cat(outputs)[: len(x)]
 
 
-def _step(mlp: MLP, optimiser: Optimiser, batch: Rows, sparse: bool, rate: float) -> None:
-    touched, rows = None, batch.table_rows
-    if sparse:
-        touched, rows = torch.unique(rows, return_inverse=True)
-    leaves = optimiser.leaves(touched)
-    outputs = network.forward(leaves, batch.x, rows, mlp.widths is not None, mlp.dropout)
-    network.loss(outputs, batch.y, batch.weight).backward()
-    optimiser.step(leaves, touched, rate)
+def _gradients(
+    mlp: MLP, weights: network.Weights, batch: Rows, sparse: bool
+) -> tuple[network.Weights, torch.Tensor | None]:
+    """If `sparse`, the table's gradient is for the rows that the batch touches, which come too."""
+    rows, table, embedded = batch.table_rows, weights["table"], mlp.widths is not None
+    found = network.look_up(table, rows, embedded)
+    *inputs, outputs = network.forward(weights, batch.x, found, embedded, mlp.dropout)
+    slope = network.loss_slope(outputs, batch.y, batch.weight)
+    gradients, slope = network.backward(weights, inputs, slope, embedded, 1 - mlp.dropout or 1)
+    if not rows.shape[1]:
+        return gradients, None
+    touched, rows = torch.unique(rows, return_inverse=True) if sparse else (None, rows)
+    width = table.shape[1]
+    slope = slope[:, batch.x.shape[1] :] if embedded else slope[:, None].expand(*rows.shape, -1)
+    total = table.new_zeros(len(table if touched is None else touched), width)
+    return gradients | {
+        "table": total.index_add_(0, rows.flatten(), slope.reshape(-1, width))
+    }, touched
 
 
 def _start(mlp: MLP, X: Design, target: Target) -> network.Weights:
@@ -108,13 +119,14 @@ def _rounds(mlp: MLP, X: Design, target: Target) -> Iterator[Optimiser]:
     every, total = per_round if sparse else max(1, per_round // 8), per_round * CHECKS
     for step in range(1, total + 1):
         rate = mlp.learning_rate * min(step / per_round, 1, 2 * (1 - (step - 1) / total))
-        _step(mlp, optimiser, next(batches), sparse, rate)
+        optimiser.step(*_gradients(mlp, weights, next(batches), sparse), rate)
         if step % every == 0 or step % per_round == 0:
             optimiser.fold_in(min(1.0, every / max(mlp.averaging * step, 1)))
         if step % per_round == 0:
             yield optimiser
 
 
+@torch.inference_mode()
 def train(
     mlp: MLP, X: Design, target: Target, parts: Parts | None = None, rounds: int | None = None
 ) -> tuple[dict[str, np.ndarray], int, list[float]]:

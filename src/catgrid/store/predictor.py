@@ -69,7 +69,9 @@ class Predictor:
         columns = [f"probability_{name}" for name in self.classes] or ["prediction"]
         scored = pd.DataFrame(predicted, index, columns)
         if self.classes:
-            scored.insert(0, "prediction", np.array(self.classes)[predicted.argmax(axis=1)])
+            scored.insert(
+                0, "prediction", apply.labels(self.schema, self.classes)[predicted.argmax(axis=1)]
+            )
         scored.attrs = notes
         if type(table).__module__.startswith("polars."):
             import polars

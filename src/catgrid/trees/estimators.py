@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import cache
 from typing import Any, Self, get_type_hints
 
 import numpy as np
@@ -188,6 +189,7 @@ class TreeClassifier(ClassifierMixin, TreeEstimator):
         return f"{self.classes_[prediction.argmax()]} ({prediction.max():.0%})"
 
 
+@cache
 def warm_up() -> None:
     """Compile every kernel, or load it from the cache. It is safe to fork afterwards."""
     X = np.arange(4.0).reshape(-1, 1)
