@@ -1,10 +1,12 @@
 import numpy as np
 import pandas as pd
+import polars as pl
 import pytest
 from sklearn.base import clone
 from sklearn.linear_model import Ridge
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import TargetEncoder
+from sklearn.utils.multiclass import type_of_target
 from support import sales
 
 from catgrid.core.errors import CatgridError, Unsupported
@@ -128,3 +130,82 @@ def test_a_supervised_encoding_asks_for_a_whole_target():
     with pytest.raises(CatgridError, match="missing"):
         statistics.OrderedStatistic().fit(X, Y.where(Y > 0))
     assert statistics.OrderedStatistic().fit(X, Target(Y.to_numpy())).tables_
+
+
+@every
+def test_a_polars_frame_encodes_as_a_pandas_one(encoder):
+    table = TABLE.drop(columns="price").assign(size=TABLE["size"].where(TABLE.index % 9 > 0))
+    table["colour"] = table["colour"].where(table.index % 7 > 0)
+    polars = pl.from_pandas(table).cast({"shop": pl.Categorical})
+    expected = clone(encoder).set_params(numeric=["size"]).fit(table, Y).transform(table)
+    fitted = clone(encoder).set_params(numeric=["size"]).fit(polars, pl.Series(Y))
+    np.testing.assert_array_equal(densify(fitted.transform(polars)), densify(expected))
+
+
+def test_long_codes_beside_a_null_stay_apart_in_polars():
+    frame = pl.DataFrame({"code": [10**18 + 1, 10**18 + 2, None], "x": [1.0, float("nan"), None]})
+    assert unsupervised.Ordinal().fit_transform(frame).T.tolist() == [[2, 3, 1], [2, 1, 1]]
+
+
+@every
+def test_every_encoding_names_its_outputs(encoder):
+    fitted = clone(encoder).fit(X, Y)
+    assert len(set(fitted.get_feature_names_out())) == fitted.transform(X).shape[1]
+    assert len(make_pipeline(fitted).get_feature_names_out(list(X))) == fitted.transform(X).shape[1]
+
+
+def test_a_repeated_column_name_is_refused():
+    with pytest.raises(CatgridError, match="named 'shop'"):
+        unsupervised.OneHot().fit(X.set_axis(["shop", "shop"], axis=1))
+
+
+def test_unused_categories_are_no_levels():
+    column = pd.Series(pd.Categorical(["b", None], ["z", "b", "a"]))
+    assert list(Dictionary.fit(column)[0].levels) == ["", "b"]
+
+
+@pytest.mark.parametrize("bad", [np.inf, -np.inf])
+@pytest.mark.parametrize("dtype", [float, object])
+def test_an_infinite_target_is_refused(bad, dtype):
+    with pytest.raises(CatgridError, match="1 missing or infinite"):
+        statistics.OrderedStatistic().fit(X, np.array([bad, *Y[1:]], dtype))
+
+
+@pytest.mark.parametrize(
+    "y",
+    [
+        np.arange(120) % 4 * 10,
+        np.arange(120) % 3 + 0.0,
+        np.arange(120) % 3 + 0.5,
+        np.arange(120) % 2 == 0,
+        np.array(list("abc") * 40),
+    ],
+)
+@pytest.mark.parametrize("wrap", [np.asarray, list, pl.Series, lambda y: y.astype(object)[:, None]])
+def test_the_targets_type_follows_scikit_learn(y, wrap):
+    expected = len(set(y)) if type_of_target(y) == "multiclass" else 1
+    assert statistics.OrderedStatistic().fit_transform(X[["shop"]], wrap(y)).shape[1] == expected
+
+
+def test_amounts_are_regressed_on():
+    def means(y, **settings):
+        return statistics.GreedyStatistic(smoothing=0, **settings).fit_transform(X[["shop"]], y)
+
+    prices, stars = pd.Series(np.arange(120) * 1000), pd.Series(np.arange(120) % 5)
+    for y, settings in (Y.astype(object), {}), (prices, {}), (stars, {"target_type": "continuous"}):
+        expected = y.astype(float).groupby(X["shop"]).transform("mean")
+        np.testing.assert_allclose(means(y, **settings), expected.to_frame(), rtol=1e-6)
+
+
+@pytest.mark.parametrize(
+    "encoder",
+    [
+        unsupervised.Hashed(buckets=0),
+        statistics.OrderedStatistic(smoothing=-1),
+        statistics.CrossFittedStatistic(cv=1),
+        Embedding(width=0),
+    ],
+)
+def test_a_setting_out_of_range_is_refused(encoder):
+    with pytest.raises(CatgridError, match="but must be"):
+        encoder.check()

@@ -1,4 +1,7 @@
 import pickle
+import subprocess
+import sys
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -12,10 +15,14 @@ from catgrid.core.errors import CatgridError, Unsupported
 from catgrid.design import Coded, Design, Target
 from catgrid.encodings.unsupervised import OneHot
 from catgrid.engine.build import build_model
+from catgrid.models.base import Model
 from catgrid.models.booster import CommonLevels
+from catgrid.models.catboost import CatBoost
 from catgrid.models.estimator import Estimator
 from catgrid.models.inputs import Scaler
 from catgrid.models.mlp import MLP
+from catgrid.models.tree import Tree
+from catgrid.models.xgboost import XGBoost
 
 SETTINGS = config("model.xgboost.n_trees=60", "model.catboost.n_trees=60")
 every = pytest.mark.parametrize("name", MODELS)
@@ -150,3 +157,45 @@ def test_a_classifier_is_skipped_for_regression():
 def test_a_bad_setting_is_named(setting):
     with pytest.raises(CatgridError, match=next(iter(setting))):
         MLP(**setting)
+
+
+@pytest.mark.parametrize(
+    ("kind", "settings", "message"),
+    [
+        (Tree, {"shape": "oblivious", "depth": 20}, "at most 16"),
+        (Tree, {"max_bins": 256}, "max_bins is 256"),
+        (CatBoost, {"depth": 17}, "depth is 17"),
+        (XGBoost, {"colsample": 0}, "colsample is 0"),
+        (MLP, {"hidden": [8, 0]}, "hidden is"),
+        (MLP, {"dropout": 1.5}, "dropout is 1.5"),
+    ],
+)
+def test_a_setting_out_of_range_is_refused_when_the_model_is_built(kind, settings, message):
+    with pytest.raises(CatgridError, match=message):
+        kind(**settings)
+
+
+def test_a_users_setting_is_judged_by_its_annotation_not_its_name():
+    @dataclass(kw_only=True)
+    class Own(Model):
+        n_jobs: int = 1
+        depth: int = 1
+
+    assert Own(n_jobs=-1, depth=-1).n_jobs == -1
+    with pytest.raises(CatgridError, match="a whole number"):
+        Own(n_jobs="all")
+
+
+def test_building_a_model_imports_no_library():
+    code = (
+        "import sys; sys.modules.update(torch=None, xgboost=None, catboost=None, numba=None);"
+        "from catgrid.models import catboost, mlp, tree, xgboost;"
+        "catboost.CatBoost(), mlp.MLP(), tree.Tree(), xgboost.XGBoost()"
+    )
+    subprocess.run([sys.executable, "-c", code], check=True)
+
+
+def test_catboost_leaves_most_of_a_gpu_to_other_runs():
+    on_gpu = CatBoost(device="cuda")
+    on_gpu.n_classes = 0
+    assert on_gpu._parameters()["gpu_ram_part"] <= 0.25

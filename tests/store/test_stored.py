@@ -1,15 +1,19 @@
 """Files that releases wrote, from a synthetic table. Never regenerate them: add a folder."""
 
 import json
+import subprocess
+import sys
 import zipfile
 from pathlib import Path
 
+import mlflow.pyfunc
 import pandas as pd
 import pytest
 
 from catgrid.core.errors import CatgridError
 from catgrid.encodings.saved import SavedEmbedding
 from catgrid.store import records
+from catgrid.store.parts import PARTS
 from catgrid.store.predictor import Predictor
 
 HERE = Path(__file__).parent
@@ -30,6 +34,54 @@ def stored(name):
 def test_a_saved_model_predicts_what_it_did(name):
     scored = Predictor.load(stored(name)).predict(V1 / "synthetic_rows.csv")
     assert list(scored.iloc[:, -1]) == pytest.approx(EXPECTED[name], rel=1e-6)
+
+
+@pytest.mark.parametrize("name", [name for name in EXPECTED if stored(name).is_dir()])
+def test_mlflow_opens_a_stored_folder(name):
+    scored = mlflow.pyfunc.load_model(stored(name)).predict(pd.read_csv(V1 / "synthetic_rows.csv"))
+    assert list(scored.iloc[:, -1]) == pytest.approx(EXPECTED[name], rel=1e-6)
+
+
+def test_stored_models_hold_every_part():
+    texts = [
+        zipfile.ZipFile(path).read("members.json").decode() for path in HERE.glob("v2/**/*.zip")
+    ]
+    assert [name for name in PARTS if not any(f'"part": "{name}"' in t for t in texts)] == []
+
+
+SERVE = """
+import sys
+sys.modules.update(dict.fromkeys(sys.argv[1].split()))  # importing any of these now fails
+from catgrid.store.predictor import Predictor
+for path in sys.argv[3:]:
+    print(Predictor.load(path).predict(sys.argv[2]).iloc[0, -1])
+"""
+TRAINING = "torch snakemake hydra omegaconf sklearn mlflow catgrid.engine catgrid.encodings.base"
+
+
+@pytest.mark.parametrize(
+    ("library", "models"),
+    [
+        (None, ("mlp", "constant")),
+        ("numba", ("cart", "forest", "boosted", "levelwise", "oblivious")),
+        ("xgboost", ("xgboost",)),
+        ("catboost", ("catboost",)),
+    ],
+)
+def test_a_model_serves_with_its_own_library_alone(library, models):
+    names = [name for name in EXPECTED if name.endswith(models)]
+    blocked = " ".join([TRAINING, *{"numba", "xgboost", "catboost"} - {library}])
+    arguments = [blocked, V1 / "synthetic_rows.csv", *map(stored, names)]
+    printed = subprocess.check_output([sys.executable, "-c", SERVE, *arguments], text=True)
+    assert {name[:2] for name in names} == {"v1", "v2"}
+    assert list(map(float, printed.split())) == pytest.approx([EXPECTED[n][0] for n in names])
+
+
+@pytest.mark.parametrize("version", ["v1", "v2"])
+def test_a_plug_in_that_is_absent_is_named(version, monkeypatch):
+    monkeypatch.setitem(sys.modules, "own_parts", None)
+    with pytest.raises(CatgridError, match="needs the module own_parts"):
+        Predictor.load(HERE / version / "own-own")
 
 
 def test_a_record_opens_whole():

@@ -1,7 +1,11 @@
+import os
 import pickle
+import subprocess
+import sys
 
 import numpy as np
 import pandas as pd
+import polars as pl
 import pytest
 from sklearn.datasets import make_friedman1
 from sklearn.model_selection import GridSearchCV
@@ -174,3 +178,76 @@ def test_a_frugal_tree_reads_as_a_list_whichever_side_exits():
         "elif x0 > 1.5: 1",
         "else: 0",
     ]
+
+
+STEPS = np.arange(4000)
+
+
+@pytest.mark.parametrize(
+    "x",
+    [
+        1.7e9 + STEPS,
+        STEPS + 1_700_000_000_000,
+        1 + STEPS * 1e-12,
+        1e300 * (1 + STEPS),
+        np.where(STEPS < 50, np.nan, np.where(STEPS < 100, 0, 1.7e9 + STEPS)),
+    ],
+)
+def test_values_that_float32_would_merge_stay_apart(x):
+    y = np.sin(STEPS / 40) * (STEPS >= 100)
+    given = x[:, None].copy()
+    fitted = pickle.loads(pickle.dumps(TreeRegressor("cart", "single").fit(given, y)))
+    assert fitted.score(given, y) > 0.98
+    np.testing.assert_array_equal(given[:, 0], x)
+
+
+def test_rules_give_a_fine_column_in_its_own_units():
+    fitted = TreeRegressor("cart", "single").fit(1.7e9 + STEPS[:4, None], [0, 0, 1, 1])
+    assert fitted.rules().startswith("if x0 > 1700000001.5: 1")
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+@pytest.mark.parametrize("start", [0, 1.7e9])
+def test_infinities_are_the_smallest_and_largest_values(shape, start):
+    x = start + np.array([-np.inf, 0, 1, np.inf, np.nan])[:, None]
+    fitted = TreeRegressor(shape, n_trees=300, learning_rate=0.5).fit(x, [1, 2, 3, 4, 5])
+    assert fitted.predict(x) == pytest.approx([1, 2, 3, 4, 5], abs=0.01)
+    finite = TreeRegressor(shape, "single").fit(x[1:3], [2, 3])
+    assert finite.predict(x[[0, 3]]) == pytest.approx([2, 3])
+
+
+def test_polars_frames_are_fitted_and_scored():
+    table = pd.DataFrame(np.where(X > 0.95, np.nan, X)).add_prefix("c")
+    polars, labels = pl.from_pandas(table), np.where(Y > 14, "high", "low")
+    fitted = TreeClassifier(n_trees=5).fit(polars, pl.Series(labels))
+    expected = TreeClassifier(n_trees=5).fit(table, labels).predict_proba(table)
+    np.testing.assert_array_equal(fitted.predict_proba(polars), expected)
+    assert list(fitted.feature_names_in_) == list(table)
+
+
+def test_many_classes_are_scored_alike_alone_and_in_company():
+    fitted = TreeClassifier(n_trees=3).fit(X, np.arange(len(X)) % 20)
+    alone = np.vstack([fitted.predict_proba(row[None]) for row in X[:30]])
+    np.testing.assert_array_equal(alone, fitted.predict_proba(X[:30]))
+
+
+FIT = (
+    "from catgrid import TreeRegressor as T; assert T().fit([[0], [1]], [0, 1]).predict([[1]]) > .9"
+)
+
+
+def test_a_fit_needs_no_module_that_windows_lacks():
+    windows = "import os, sys; sys.modules.update(fcntl=None, resource=None); del os.fork"
+    # The standard library and pandas test for fork before they use its companion.
+    code = f"{windows}; import logging, pandas, sklearn, numba; del os.register_at_fork; {FIT}"
+    subprocess.run([sys.executable, "-c", code], check=True)
+
+
+@pytest.mark.slow
+def test_a_fit_needs_no_writable_cache_folder(tmp_path):
+    (tmp_path / "file").touch()  # nobody, root included, can make a folder under a file
+    nowhere = {
+        "NUMBA_CACHE_DIR": str(tmp_path / "file" / "cache"),
+        "NUMBA_CACHE_LOCATOR_CLASSES": "UserProvidedCacheLocator",
+    }
+    subprocess.run([sys.executable, "-c", FIT], check=True, env=os.environ | nowhere)

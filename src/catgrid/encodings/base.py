@@ -2,30 +2,36 @@
 
 from collections.abc import Sequence
 from inspect import signature
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator, TransformerMixin, clone
-from sklearn.utils.validation import check_is_fitted
+from sklearn.utils.multiclass import type_of_target
+from sklearn.utils.validation import check_is_fitted, column_or_1d
 
 from catgrid.core.errors import CatgridError
 from catgrid.core.settings import check
 from catgrid.design import Coded, Design, Target
 from catgrid.encodings.dictionary import Dictionary
-from catgrid.encodings.functions import Lookup, columns_of, numbers
+from catgrid.encodings.functions import Lookup, columns, numbers
+
+TargetType = Literal["auto", "continuous", "binary", "multiclass"]
+MOST_CLASSES = 100  # more distinct whole numbers than this are amounts, such as prices
 
 
 class Encoder(TransformerMixin, BaseEstimator):
     """Encodes every column but those named in `numeric`, which pass through.
 
     A subclass sees a design of one-hot columns: it may `learn` from it, and must `encode` it.
-    `y` is a `Target`, which can carry times and groups, or else is read by scikit-learn's rule:
-    whole numbers and labels are classes, and other numbers are amounts.
+    `y` is a `Target`, which can carry times and groups, or else is read as scikit-learn reads it:
+    labels and whole numbers are classes, and other numbers are amounts. So are whole numbers with
+    over 100 distinct values, and floats that mostly differ. `target_type` overrides the rule.
     """
 
     #: The training rows that a model may be fitted on; None for all.
     rows_: np.ndarray | None = None
+    target_type: TargetType = "auto"
 
     def __init__(self, *, numeric: Sequence[str] = ()) -> None:
         self.numeric = numeric
@@ -56,11 +62,11 @@ class Encoder(TransformerMixin, BaseEstimator):
 
     def fit_design(self, X: pd.DataFrame, target: Target | None) -> Design:
         self._note_columns(X)
-        columns, self.dictionaries_, coded = columns_of(X, self.numeric), {}, []
-        for name in self.categories(X):
-            self.dictionaries_[name], codes = self.dictionary(name, columns[name])
+        self.dictionaries_, coded = {}, []
+        for name, column in columns(X, self.categories(X)):
+            self.dictionaries_[name], codes = self.dictionary(name, column)
             coded.append(Coded(str(name), codes, len(self.dictionaries_[name])))
-        numeric = numbers(columns, self.numeric, len(X))
+        numeric = numbers(X, self.numeric)
         return self.learn(Design(numeric, tuple(self.numeric), tuple(coded)), target)
 
     def design(self, X: pd.DataFrame) -> Design:
@@ -91,12 +97,12 @@ class Encoder(TransformerMixin, BaseEstimator):
             )
 
     def fit(self, X: Any, y: Any = None) -> Self:
-        self.fit_design(_frame(X), _target(y))
+        self.fit_design(_frame(X), _target(y, self.target_type))
         return self
 
     def fit_transform(self, X: Any, y: Any = None) -> Any:
         """Encode the training rows, which for a target statistic differs from `transform`."""
-        return self.fit_design(_frame(X), _target(y)).matrix()
+        return self.fit_design(_frame(X), _target(y, self.target_type)).matrix()
 
     def transform(self, X: Any) -> Any:
         check_is_fitted(self, "feature_names_in_")
@@ -114,16 +120,22 @@ def required(target: Target | None) -> Target:
 
 
 def _frame(X: Any) -> pd.DataFrame:
+    if type(X).__module__.startswith("polars."):  # as NumPy, whole numbers with a null would round
+        return X.to_pandas(use_pyarrow_extension_array=True)
     return pd.DataFrame(X).rename(columns=str)
 
 
-def _target(y: Any) -> Target | None:
+def _target(y: Any, kind: TargetType) -> Target | None:
     if y is None or isinstance(y, Target):
         return y
-    y = pd.Series(y)
-    if y.isna().any():
-        raise CatgridError(f"y has {y.isna().sum()} missing values. Leave those rows out.")
-    if pd.api.types.is_numeric_dtype(y):
-        return Target(y.to_numpy(np.float64))
+    check("target_type", kind, TargetType)
+    named = isinstance(getattr(y, "dtype", None), pd.CategoricalDtype)
+    y = pd.Series(column_or_1d(np.asarray(y, object))).infer_objects()
+    if unusable := (y.isna() | y.isin([np.inf, -np.inf])).sum():
+        raise CatgridError(f"y has {unusable} missing or infinite values. Leave those rows out.")
     numbers, classes = pd.factorize(y, sort=True)
-    return Target(numbers, len(classes))
+    if kind == "auto" and not named and pd.api.types.is_numeric_dtype(y):
+        most = min(MOST_CLASSES, len(y) / 2) if y.dtype.kind == "f" else MOST_CLASSES
+        few = 1 < len(classes) <= most
+        kind = type_of_target(y.to_numpy()) if few else "continuous"
+    return Target(y.to_numpy(np.float64)) if kind == "continuous" else Target(numbers, len(classes))

@@ -12,9 +12,10 @@ MISSING = ""  # the level of an empty cell
 
 
 def _spell(value: Any) -> str:
-    # An empty cell makes pandas read the identifier 2 as 2.0.
-    whole = isinstance(value, float | np.floating) and float(value).is_integer()
-    return str(int(value)) if whole else str(value)
+    if not isinstance(value, float | np.floating):
+        return str(value)
+    # An empty cell makes pandas read the identifier 2 as 2.0, and Polars keeps NaN as a value.
+    return MISSING if value != value else str(int(value) if float(value).is_integer() else value)
 
 
 def spelled(column: pd.Series) -> tuple[np.ndarray, list[str]]:

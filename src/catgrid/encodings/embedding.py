@@ -9,7 +9,7 @@ import pandas as pd
 
 from catgrid.core.settings import Count, Whole
 from catgrid.design import Design, Target
-from catgrid.encodings.base import Encoder, required
+from catgrid.encodings.base import Encoder, TargetType, required
 from catgrid.encodings.dictionary import Buckets, Dictionary
 from catgrid.models.mlp import MLP
 
@@ -33,6 +33,7 @@ class Embedding(Encoder):
         buckets: Count | None = None,
         gradients: Literal["dense", "sparse"] | None = None,
         network: MLP | None = None,
+        target_type: TargetType = "auto",
         numeric: Sequence[str] = (),
     ) -> None:
         self.width = width
@@ -40,6 +41,7 @@ class Embedding(Encoder):
         self.buckets = buckets
         self.gradients = gradients
         self.network = network
+        self.target_type = target_type
         self.numeric = numeric
 
     def dictionary(self, name: str, column: pd.Series) -> tuple[Any, np.ndarray]:

@@ -1,6 +1,6 @@
 """Fitted encodings as plain data: what a saved model keeps. Nothing here needs scikit-learn."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -12,17 +12,27 @@ from catgrid.design import Coded, Design, densify
 from catgrid.encodings.dictionary import spelled
 
 
-def columns_of(X: pd.DataFrame, needed: Iterable[str]) -> dict[Any, pd.Series]:
-    """One pass over the columns is several times quicker than asking pandas for each."""
-    columns = dict(X.items())
-    if absent := [name for name in needed if name not in columns]:
+def _places(X: pd.DataFrame, names: Collection[str]) -> list[int]:
+    places = {name: place for place, name in enumerate(X.columns.tolist())}
+    if len(places) < X.shape[1]:
+        raise CatgridError(f"Several columns are named {X.columns[X.columns.duplicated()][0]!r}.")
+    if absent := [name for name in names if name not in places]:
         raise CatgridError(f"The encoding needs columns that are absent: {absent}.")
-    return columns
+    return [places[name] for name in names]
 
 
-def numbers(columns: dict[Any, pd.Series], names: Sequence[str], rows: int) -> np.ndarray:
-    by_column = np.array([columns[name].to_numpy(np.float32) for name in names], np.float32)
-    return by_column.reshape(len(names), rows).T.copy()
+def columns(X: pd.DataFrame, names: Collection[str]) -> list[tuple[str, pd.Series]]:
+    """In one pass, which on a wide row is several times quicker than asking for each by name."""
+    places = _places(X, names)
+    if 2 * len(places) <= X.shape[1]:
+        X = X.take(places, axis=1)
+    found = dict(X.items())
+    return [(name, found[name]) for name in names]
+
+
+def numbers(X: pd.DataFrame, names: Collection[str]) -> np.ndarray:
+    taken = X.take(_places(X, names), axis=1)
+    return np.array(taken.to_numpy(np.float32, na_value=np.nan), order="C")
 
 
 @dataclass(frozen=True)
@@ -36,12 +46,12 @@ class Lookup:
     expand: bool = False  # hand the tables' rows on as numeric columns
 
     def design(self, X: pd.DataFrame) -> Design:
-        columns, coded = columns_of(X, [*self.numeric, *self.dictionaries]), []
-        for name, dictionary in self.dictionaries.items():
-            codes, table = dictionary.codes(columns[name]), self.tables.get(name)
+        coded = []
+        for name, column in columns(X, self.dictionaries):
+            dictionary, table = self.dictionaries[name], self.tables.get(name)
             kind = self.others if table is None else "table"
-            coded.append(Coded(str(name), codes, len(dictionary), kind, table))
-        design = Design(numbers(columns, self.numeric, len(X)), tuple(self.numeric), tuple(coded))
+            coded.append(Coded(str(name), dictionary.codes(column), len(dictionary), kind, table))
+        design = Design(numbers(X, self.numeric), tuple(self.numeric), tuple(coded))
         return design.looked_up() if self.expand else design
 
 
@@ -55,15 +65,15 @@ class Transformed:
     transformers: Sequence[Any]
 
     def inputs(self, X: pd.DataFrame) -> list[Any]:
-        columns, inputs = columns_of(X, self.categories), []
-        for name in self.categories:
-            positions, texts = spelled(columns[name])
+        inputs = []
+        for name, column in columns(X, self.categories):
+            positions, texts = spelled(column)
             inputs.append(pd.Series(np.array(texts, object)[positions], name=name, dtype="str"))
         return inputs if self.per_column or not inputs else [pd.concat(inputs, axis=1)]
 
     def join(self, X: pd.DataFrame, outputs: list[Any]) -> Design:
         blocks = [densify(output).reshape(len(X), -1) for output in outputs]
-        matrix = np.hstack([numbers(columns_of(X, self.numeric), self.numeric, len(X)), *blocks])
+        matrix = np.hstack([numbers(X, self.numeric), *blocks])
         encoded = (f"encoded[{j}]" for j in range(matrix.shape[1] - len(self.numeric)))
         return Design(matrix, (*self.numeric, *encoded))
 

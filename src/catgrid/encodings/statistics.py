@@ -8,7 +8,7 @@ import pandas as pd
 
 from catgrid.core.settings import NotNegative, Range, Whole, check
 from catgrid.design import Coded, Design, Target
-from catgrid.encodings.base import Encoder, required
+from catgrid.encodings.base import Encoder, TargetType, required
 from catgrid.encodings.functions import Lookup
 
 
@@ -25,11 +25,13 @@ class GreedyStatistic(Encoder):
         *,
         smoothing: NotNegative = 1.0,
         unseen: float | None = None,
+        target_type: TargetType = "auto",
         random_state: Whole = 0,
         numeric: Sequence[str] = (),
     ) -> None:
         self.smoothing = smoothing
         self.unseen = unseen
+        self.target_type = target_type
         self.random_state = random_state
         self.numeric = numeric
 
@@ -146,6 +148,7 @@ class CrossFittedStatistic(GreedyStatistic):
         cv: Any = 5,
         smoothing: NotNegative = 1.0,
         unseen: float | None = None,
+        target_type: TargetType = "auto",
         random_state: Whole = 0,
         numeric: Sequence[str] = (),
     ) -> None:
@@ -153,6 +156,7 @@ class CrossFittedStatistic(GreedyStatistic):
             smoothing=smoothing, unseen=unseen, random_state=random_state, numeric=numeric
         )
         self.cv = cv
+        self.target_type = target_type
 
     def check(self) -> None:
         super().check()

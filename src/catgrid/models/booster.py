@@ -6,7 +6,7 @@ from typing import Annotated, ClassVar
 import numpy as np
 
 from catgrid.core.settings import Count, Range, Whole
-from catgrid.design import Design, Target
+from catgrid.design import Coded, Design, Target
 from catgrid.models.base import Model, check_varies
 
 
@@ -34,7 +34,7 @@ class CommonLevels:
         for i, kept in self.kept.items():
             renumbered = np.zeros(coded[i].n_levels + 1, np.int32)
             renumbered[kept] = np.arange(1, len(kept) + 1)
-            coded[i] = replace(coded[i], codes=renumbered[coded[i].codes], n_levels=len(kept))
+            coded[i] = Coded(coded[i].name, renumbered[coded[i].codes], len(kept))
         return replace(X, coded=tuple(column for column in coded if column.width))
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -126,30 +127,48 @@ def _rounds(mlp: MLP, X: Design, target: Target) -> Iterator[Optimiser]:
             yield optimiser
 
 
-@torch.inference_mode()
+@contextmanager
+def _threads(count: int) -> Iterator[None]:
+    before = torch.get_num_threads()
+    torch.set_num_threads(count)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(before)
+
+
+@contextmanager
+def _seeded(mlp: MLP) -> Iterator[None]:
+    """Torch's settings are global, so the caller's are put back afterwards."""
+    gpus = [torch.cuda.current_device()] if mlp.device == "cuda" else []
+    with _threads(mlp.threads), torch.random.fork_rng(gpus), torch.inference_mode():
+        (torch.cuda if gpus else torch.default_generator).manual_seed(mlp.seed)
+        torch.set_flush_denormal(True)  # Adam's moments for idle rows decay into slow subnormals
+        try:
+            yield
+        finally:
+            torch.set_flush_denormal(False)
+
+
 def train(
     mlp: MLP, X: Design, target: Target, parts: Parts | None = None, rounds: int | None = None
 ) -> tuple[dict[str, np.ndarray], int, list[float]]:
     """The weights, the rounds that they were trained for, and the holdout's loss per round."""
-    torch.set_num_threads(mlp.threads)
-    torch.set_flush_denormal(True)  # Adam's moments for idle rows decay into slow subnormals
-    torch.manual_seed(mlp.seed)
     starts, held = unknown_rows(X), None
-    if parts:
-        held = _tensors(X.take(parts[1]), target.take(parts[1]), mlp.device)
-        X, target = X.take(parts[0]), target.take(parts[0])
-
     history: list[float] = []
-    for done, optimiser in enumerate(_rounds(mlp, X, target), 1):
-        if held is not None:
-            outputs = _outputs(optimiser.average, held.x, held.table_rows, mlp)
-            history.append(float(network.loss(outputs, held.y, held.weight)))
-        best = int(np.argmin(history)) + 1 if history else rounds or CHECKS
-        if done == best:
-            state = {name: w.cpu().numpy().copy() for name, w in optimiser.average.items()}
-        if done >= best + (mlp.patience or 0) * bool(history):
-            break
-    torch.set_flush_denormal(False)
+    with _seeded(mlp):
+        if parts:
+            held = _tensors(X.take(parts[1]), target.take(parts[1]), mlp.device)
+            X, target = X.take(parts[0]), target.take(parts[0])
+        for done, optimiser in enumerate(_rounds(mlp, X, target), 1):
+            if held is not None:
+                outputs = _outputs(optimiser.average, held.x, held.table_rows, mlp)
+                history.append(float(network.loss(outputs, held.y, held.weight)))
+            best = int(np.argmin(history)) + 1 if history else rounds or CHECKS
+            if done == best:
+                state = {name: w.cpu().numpy().copy() for name, w in optimiser.average.items()}
+            if done >= best + (mlp.patience or 0) * bool(history):
+                break
     for start, end, column in zip(starts, starts[1:], X.coded, strict=False):
         if column.name in mlp.ignore_:
             state["table"][start:end] = state["table"][start]
@@ -157,14 +176,13 @@ def train(
 
 
 def predict(mlp: MLP, X: Design) -> np.ndarray:
-    torch.set_num_threads(mlp.threads)
     # Copies are aligned alike in every process, which the matrix library's rounding depends on.
     weights = {name: torch.tensor(values) for name, values in mlp.state.items() if name != "table"}
     weights["table"] = torch.from_numpy(mlp.state["table"])
-    outputs = _outputs(
-        weights, torch.from_numpy(X.numeric), torch.from_numpy(table_rows(X)), mlp
-    ).double()
-    return (outputs.softmax(dim=1) if mlp.n_classes else outputs[:, 0]).numpy()
+    x, rows = torch.from_numpy(X.numeric), torch.from_numpy(table_rows(X))
+    with _threads(mlp.threads):
+        outputs = _outputs(weights, x, rows, mlp).double()
+        return (outputs.softmax(dim=1) if mlp.n_classes else outputs[:, 0]).numpy()
 
 
 def losses(mlp: MLP, X: Design, target: Target) -> np.ndarray:

@@ -1,5 +1,6 @@
 """Any tree shape, alone or in an ensemble, by catgrid's own grower."""
 
+from copy import copy
 from dataclasses import dataclass
 from typing import Any
 
@@ -43,19 +44,24 @@ class Tree(Model):
         warm_up()
 
     def fit(self, X: Design, target: Target, watch: Watch | None = None) -> None:
-        self.n_classes = target.n_classes
-        if self.ensemble == "single" and self.patience and watch:
-            self._choose_depth(X, target, watch)
-        elif self.ensemble == "single":
-            self.rounds_ = self.rounds or self.depth
-            self.fitted = self._grow(X, target, None, depth=self.rounds_)
+        self.n_classes, single = target.n_classes, self.ensemble == "single"
+        estimator = self._estimator(stops=bool(watch))
+        watched = (watch[0], watch[1].y, watch[1].weight) if watch else None
+        train, held_out = estimator.prepare(X, target.y, target.weight, watched)
+        if single and self.patience and watch:
+            self._choose_depth(estimator, train, held_out)
+        elif single:
+            self.rounds_ = estimator.depth = self.rounds or self.depth
+            self.fitted = estimator.grow(train, None)
         else:
-            self.fitted = self._grow(X, target, watch, n_trees=self.rounds or self.n_trees)
+            estimator.n_trees = self.rounds or self.n_trees
+            self.fitted = estimator.grow(train, held_out)
             self.rounds_, self.history = self.fitted.n_trees_, list(self.fitted.history_)
 
-    def _choose_depth(self, X: Design, target: Target, watch: Watch) -> None:
+    def _choose_depth(self, estimator: Any, *rows: Any) -> None:
         for tried, depth in enumerate([*range(FIRST_DEPTH, self.depth, 2), self.depth]):
-            fitted = self._grow(X, target, watch, depth=depth)
+            estimator.depth = depth
+            fitted = copy(estimator).grow(*rows)
             self.history.append(float(fitted.history_[-1]))
             best = int(np.argmin(self.history))
             if tried == best:
@@ -63,16 +69,14 @@ class Tree(Model):
             if tried - best == self.patience:
                 break
 
-    def _grow(self, X: Design, target: Target, watch: Watch | None, **chosen: int) -> Any:
+    def _estimator(self, stops: bool) -> Any:
         from catgrid.trees.estimators import TreeClassifier, TreeRegressor
 
         names = ("shape", "ensemble", "n_trees", "depth", "learning_rate", "max_bins", "min_leaf")
         settings = {name: getattr(self, name) for name in (*names, "l2", "subsample", "colsample")}
-        settings |= {"n_jobs": self.threads, "random_state": self.seed, **chosen}
-        settings["patience"] = self.patience if watch and self.ensemble == "boosted" else None
-        estimator = (TreeClassifier if self.n_classes else TreeRegressor)(**settings)
-        watched = (watch[0], watch[1].y, watch[1].weight) if watch else None
-        return estimator.fit(X, target.y, sample_weight=target.weight, eval_set=watched)
+        settings |= {"n_jobs": self.threads, "random_state": self.seed}
+        settings["patience"] = self.patience if stops else None
+        return (TreeClassifier if self.n_classes else TreeRegressor)(**settings)
 
     def function(self) -> Any:
         from catgrid.trees.model import Ensemble

@@ -32,23 +32,31 @@ class XGBoost(Booster):
             return _matrix(kind, self.common(X), **options)
 
         self._prepare(X, target)
-        log: dict[str, Any] = {}
-        booster = xgboost.train(
-            self._parameters(target),
-            matrix(xgboost.QuantileDMatrix, X, target, max_bin=self.max_bins),
-            self.rounds or self.n_trees,
-            evals=[(matrix(xgboost.DMatrix, *watch), "val")] if watch else [],
-            evals_result=log,
-            early_stopping_rounds=self.patience if watch else None,
-            verbose_eval=False,
-        )
-        self.history = next(iter(log["val"].values())) if watch else []
-        stopped = watch and self.patience
-        self.rounds_ = booster.best_iteration + 1 if stopped else booster.num_boosted_rounds()
-        self.booster = bytes(booster[: self.rounds_].save_raw("ubj"))
+        train = matrix(xgboost.QuantileDMatrix, X, target, max_bin=self.max_bins)
+        watched = [matrix(xgboost.DMatrix, *watch)] if watch else []
+        # `xgboost.train` does the same, but its callbacks and copies show on a small table.
+        booster = xgboost.Booster(self._parameters(target), [train, *watched])
+        self.history, kept = [], 0
+        for done in range(1, (self.rounds or self.n_trees) + 1):
+            booster.update(train, done - 1)
+            self.history += [float(booster.eval(rows).rpartition(":")[2]) for rows in watched]
+            if not (kept and watch and self.patience) or self.history[-1] < self.history[kept - 1]:
+                kept = done
+            elif done - kept == self.patience:
+                break
+        self.rounds_, self.booster = kept, booster[:kept]
+
+    def predict(self, X: Design) -> np.ndarray:
+        self.booster.set_param({"device": "cpu", "nthread": self.threads})
+        return _predict(self.booster, self.common(X), self.n_classes, self.threads)
 
     def function(self) -> "XGBoostTrees":
-        return XGBoostTrees(self.booster, self.common, self.n_classes, self.threads)
+        return XGBoostTrees(bytes(self.booster.save_raw("ubj")), self.common, self.n_classes)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        if isinstance(state.get("booster"), bytes):  # a user's subclass, in a model of format 1
+            self.booster = XGBoostTrees(state["booster"], self.common, self.n_classes).booster
 
     def _parameters(self, target: Target) -> dict[str, Any]:
         objectives = {0: "reg:squarederror", 2: "binary:logistic"}
@@ -75,22 +83,22 @@ class XGBoostTrees:
     ubj: bytes  # XGBoost's own model format, which its later versions promise to read
     common: CommonLevels
     n_classes: int
-    threads: int = 1
 
     @cached_property
     def booster(self) -> Any:
         import xgboost
 
-        settings = {"device": "cpu", "nthread": self.threads}
-        return xgboost.Booster(settings, model_file=bytearray(self.ubj))
+        return xgboost.Booster({"nthread": 1}, model_file=bytearray(self.ubj))
 
     def predict(self, X: Design) -> np.ndarray:
-        import xgboost
+        return _predict(self.booster, self.common(X), self.n_classes, threads=1)
 
-        predicted = self.booster.predict(
-            _matrix(xgboost.DMatrix, self.common(X), nthread=self.threads)
-        )
-        return np.column_stack([1 - predicted, predicted]) if self.n_classes == 2 else predicted
+
+def _predict(booster: Any, X: Design, n_classes: int, threads: int) -> np.ndarray:
+    import xgboost
+
+    predicted = booster.predict(_matrix(xgboost.DMatrix, X, nthread=threads))
+    return np.column_stack([1 - predicted, predicted]) if n_classes == 2 else predicted
 
 
 def _matrix(kind: Any, X: Design, **options: Any) -> Any:

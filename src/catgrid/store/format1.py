@@ -5,6 +5,7 @@ Each of them is read as a plain record, and the records become the parts of form
 
 import io
 import pickle
+from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
 from typing import Any, ClassVar
@@ -50,18 +51,8 @@ class _Reader(pickle.Unpickler):
 def member(content: bytes) -> Any:
     old = _Reader(content, live=False).load()
     live = cache(_Reader(content, live=True).load)
-    if not isinstance(old.encoder, Record):
-        encoding = live().encoder
-    elif old.encoder.kind == "Transformer":
-        encoding = _transformed(old.encoder, live().encoder.fitted_)
-    else:
-        encoding = _lookup(old.encoder)
-    if not isinstance(old.model, Record):
-        model = live().model
-    elif old.model.kind == "Estimator":
-        model = _estimator(old.model, live().model.fitted)
-    else:
-        model = _model(old.model)
+    encoding = _encoding(old.encoder, lambda: live().encoder)
+    model = _model(old.model, lambda: live().model)
     outcome = _same(old.outcome)
     return build("member", weight=1.0, encoding=encoding, model=model, outcome=outcome)
 
@@ -71,7 +62,12 @@ def _same(old: Record) -> Any:
     return build("common_levels" if old.kind == "CommonLevels" else old.kind.lower(), **vars(old))
 
 
-def _lookup(old: Record) -> Any:
+def _encoding(old: Any, live: Callable[[], Any]) -> Any:
+    if not isinstance(old, Record):
+        return live()
+    if old.kind == "Transformer":
+        categories = [name for name in old.feature_names_in_ if name not in old.numeric]
+        return build("transformed", **vars(old), categories=categories, transformers=live().fitted_)
     return build(
         "lookup",
         numeric=list(old.numeric),
@@ -99,12 +95,11 @@ def _tables(old: Record) -> dict[str, np.ndarray]:
     return dict(zip(found, tables, strict=True))
 
 
-def _transformed(old: Record, transformers: list[Any]) -> Any:
-    categories = [name for name in old.feature_names_in_ if name not in old.numeric]
-    return build("transformed", **vars(old), categories=categories, transformers=transformers)
-
-
-def _model(old: Record) -> Any:
+def _model(old: Any, live: Callable[[], Any]) -> Any:
+    if not isinstance(old, Record):
+        return live()
+    if old.kind == "Estimator":
+        return _estimator(old, live().fitted)
     if old.kind == "Constant":
         return build("mean", value=old.mean)
     if old.kind == "Tree":

@@ -13,7 +13,7 @@ import yaml
 DATA = "data/predictor.zip"
 CARD = "card.json"  # within the zip
 LOADER = "catgrid.tracking.model"  # every stored folder names it, so it can never move
-ALWAYS = ("mlflow", "numpy", "pandas", "pyarrow")
+ALWAYS = ("charset-normalizer", "mlflow", "numpy", "pandas", "pyarrow", "python-calamine")
 OURS = ("catboost", "numba", "scipy", "xgboost")  # each is installed under its module's name
 
 

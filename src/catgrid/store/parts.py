@@ -7,6 +7,7 @@ the training class's `function`, and add its line to `PARTS`. A stored name or f
 import io
 import pickle
 from collections.abc import Callable
+from importlib import import_module
 from pkgutil import resolve_name
 from types import FunctionType
 from typing import Any, NamedTuple
@@ -55,6 +56,8 @@ def build(name: str, /, **fields: Any) -> Any:
     """A part from its stored fields. Its constructor is passed by, since that may fit it."""
     if name not in PARTS:
         raise CatgridError(f"The model has a part named {name!r}. Upgrade catgrid to read it.")
+    for module in PARTS[name].needs:  # now, so that the first request neither fails nor waits
+        import_module(module)
     part = object.__new__(resolve_name(f"catgrid.{PARTS[name].home}"))
     vars(part).update({field: fields[field] for field in PARTS[name].fields.split()})
     return part
@@ -122,6 +125,9 @@ def unpack(value: Any, read: Callable[[str], bytes]) -> Any:
             return read(name)
         case {"array": name}:
             return np.load(io.BytesIO(read(name)), allow_pickle=False)
-        case {"pickle": name}:
-            return pickle.loads(read(name))
+        case {"pickle": name, "plug_in": home}:
+            try:
+                return pickle.loads(read(name))
+            except AttributeError as error:
+                raise CatgridError(f"The model's plug-in {home} has changed: {error}") from error
     return value

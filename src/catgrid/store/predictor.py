@@ -63,10 +63,9 @@ class Predictor:
         features = apply.features(table, self.schema, **reading)
         # Pandas would copy the notes for every column that is read.
         notes, features.attrs = features.attrs, {}
-        total = sum(member.weight * member.predict(features) for member in self.members)
-        predicted = np.asarray(total) / sum(member.weight for member in self.members)
         index = table.index if isinstance(table, pd.DataFrame) else None
         columns = [f"probability_{name}" for name in self.classes] or ["prediction"]
+        predicted = self._average(features) if len(features) else np.empty((0, len(columns)))
         scored = pd.DataFrame(predicted, index, columns)
         if self.classes:
             scored.insert(
@@ -78,6 +77,10 @@ class Predictor:
 
             return polars.from_pandas(scored)
         return scored
+
+    def _average(self, features: pd.DataFrame) -> np.ndarray:
+        total = sum(member.weight * member.predict(features) for member in self.members)
+        return np.asarray(total) / sum(member.weight for member in self.members)
 
     def to_bytes(self) -> bytes:
         """A zip that is the same for the same model: it holds no dates."""

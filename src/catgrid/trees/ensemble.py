@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import time
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from itertools import chain
 
@@ -31,6 +31,7 @@ class Rows:
     design: Design
     y: np.ndarray
     weight: np.ndarray
+    binned: dict[int, Binned] = field(default_factory=dict)  # by `max_bins`, for further fits
 
 
 @dataclass(frozen=True)
@@ -126,8 +127,9 @@ def grow_in_turn(
 
 
 def grow_batches(train: Rows, objective: Objective, settings: Settings) -> Iterator[Batch]:
-    binned = bin_design(train.design, settings.max_bins, settings.threads)
-    task = make_task(train, objective)
+    if (bins := settings.max_bins) not in train.binned:
+        train.binned[bins] = bin_design(train.design, bins, settings.threads)
+    binned, task = train.binned[bins], make_task(train, objective)
     if settings.ensemble != "forest" and settings.subsample == 1:
         return grow_in_turn(binned, task, None, settings)
     method = grow_forest if settings.ensemble == "forest" else grow_in_turn

@@ -12,10 +12,12 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d
 
 from catgrid.core.errors import CatgridError
+from catgrid.core.settings import check
 from catgrid.trees import parameters as kinds
 from catgrid.trees.ensemble import Rows, fit_trees
-from catgrid.trees.inputs import MOST_SCORES, as_design, check_settings, weighted_rows
+from catgrid.trees.inputs import MOST_SCORES, as_design, settings_of, weighted_rows
 from catgrid.trees.objective import Objective
+from catgrid.trees.ranks import Cuts
 from catgrid.trees.rules import describe
 from catgrid.trees.team import thread_count
 
@@ -26,6 +28,8 @@ class TreeEstimator(BaseEstimator):
     `X` is an array, a data frame, a sparse matrix or a `catgrid.design.Design`. NaN is missing:
     each split learns its side, or else sends it with most of the training weight.
     """
+
+    _cuts: Cuts = {}  # noqa: RUF012 - replaced by a fit; pickles of release 0.1 have none
 
     def __init__(
         self,
@@ -68,14 +72,22 @@ class TreeEstimator(BaseEstimator):
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None, eval_set: Any = None) -> Self:
         """`eval_set` is (X, y) or (X, y, weight). With `patience`, boosting stops early on it."""
-        settings = check_settings({name: getattr(self, name) for name in KINDS}, KINDS)
+        return self.grow(*self.prepare(X, y, sample_weight, eval_set))
+
+    def prepare(self, X: Any, y: Any, weight: Any, eval_set: Any) -> tuple[Rows, Rows | None]:
+        """The first half of `fit`. Copies of this estimator can each `grow` from what it gives."""
+        for name, kind in KINDS.items():
+            check(name, getattr(self, name), kind)
         if eval_set is not None and not (
             isinstance(eval_set, tuple | list) and len(eval_set) in (2, 3)
         ):
             raise CatgridError("eval_set must be one tuple: (X, y) or (X, y, weight).")
         self.__dict__.pop("trees_", None)  # a failed refit must not pair old trees with new columns
-        train = self._rows(X, y, sample_weight, reset=True)
-        held_out = None if eval_set is None else self._rows(*eval_set)
+        train = self._rows(X, y, weight, reset=True)
+        return train, None if eval_set is None else self._rows(*eval_set)
+
+    def grow(self, train: Rows, held_out: Rows | None) -> Self:
+        settings = settings_of({name: getattr(self, name) for name in KINDS})
         n_classes, boosted = len(getattr(self, "classes_", ())), self.ensemble == "boosted"
         self.objective_ = Objective.of(train.y, train.weight, n_classes, boosted)
         fit = fit_trees(train, held_out, self.objective_, settings)
@@ -103,7 +115,7 @@ class TreeEstimator(BaseEstimator):
         def leaf(values: np.ndarray) -> str:
             return self._describe(self.objective_.predictions(values[:, None].astype(float), 1)[0])
 
-        return describe(self.trees_, tree, names, leaf)
+        return describe(self.trees_, tree, names, self._cuts, leaf)
 
     def _rows(self, X: Any, y: Any, weight: Any = None, reset: bool = False) -> Rows:
         design = as_design(self, X, reset)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -10,10 +11,10 @@ from sklearn.utils import check_random_state
 from sklearn.utils.validation import _check_sample_weight, validate_data
 
 from catgrid.core.errors import CatgridError, Unsupported
-from catgrid.core.settings import check
 from catgrid.design import Design
 from catgrid.trees.ensemble import Rows
 from catgrid.trees.parameters import checked_depth
+from catgrid.trees.ranks import find_cuts, narrowed
 from catgrid.trees.team import thread_count
 from catgrid.trees.workspace import Settings
 
@@ -28,9 +29,7 @@ DEFAULTS: dict[str, dict[str, Any]] = {
 }
 
 
-def check_settings(given: dict[str, Any], kinds: dict[str, Any]) -> Settings:
-    for name, kind in kinds.items():
-        check(name, given[name], kind)
+def settings_of(given: dict[str, Any]) -> Settings:
     given = given | {k: v for k, v in DEFAULTS[given["ensemble"]].items() if given[k] == "auto"}
     given["depth"] = checked_depth(given["shape"], given["depth"])
     given["n_trees"] = 1 if given["ensemble"] == "single" else int(given["n_trees"])
@@ -90,7 +89,7 @@ def as_design(estimator: Any, X: Any, reset: bool) -> Design:
             )
         dense = X.toarray() if issparse(X) else X
         matrix = validate_data(
-            estimator, dense, reset=reset, dtype=np.float32, ensure_all_finite="allow-nan"
+            estimator, dense, reset=reset, dtype=[np.float64, np.float32], ensure_all_finite=False
         )
         names = [f"x{j}" for j in range(matrix.shape[1])]
         if reset:
@@ -100,6 +99,7 @@ def as_design(estimator: Any, X: Any, reset: bool) -> Design:
         design = Design(matrix, tuple(names))
     if reset:
         estimator.layout_ = layout_of(design)
+        estimator._cuts = find_cuts(design.numeric, estimator.max_bins)
     elif (layout := layout_of(design)) != estimator.layout_:
         pairs = zip([*layout, None], [*estimator.layout_, None], strict=False)
         found, expected = next(pair for pair in pairs if pair[0] != pair[1])
@@ -107,7 +107,7 @@ def as_design(estimator: Any, X: Any, reset: bool) -> Design:
             f"The input has {found} where the model was fitted on {expected}. "
             "Encode it as the training rows were."
         )
-    return design
+    return replace(design, numeric=narrowed(design.numeric, estimator._cuts))
 
 
 def weighted_rows(design: Design, y: np.ndarray, sample_weight: Any) -> Rows:

@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Callable
+from contextlib import nullcontext, suppress
 from pathlib import Path
 from typing import Any
 
@@ -28,27 +29,30 @@ class Entry:
     def __init__(self, function: Callable[..., Any]) -> None:
         # Numba names the cache after the function, and misses edits to a callee in another file.
         function.__qualname__ += "_" + hashlib.sha256(SOURCES).hexdigest()[:12]
-        self.dispatcher = njit(**OPTIONS, cache=True)(function)
+        self.dispatcher = njit(**OPTIONS)(function)
+        with suppress(RuntimeError):  # no folder is writable, so each process compiles for itself
+            self.dispatcher.enable_caching()
         self.known: dict[tuple[Any, ...], Callable[..., Any]] = {}
 
     def compiled_for(self, *arguments: Any) -> Callable[..., Any]:
         """The machine code for arguments of exactly these types; it does not check them again."""
-        signature = tuple(map(typeof, arguments))
-        if signature not in self.dispatcher.overloads:
+        key = _kind(arguments)
+        if key not in self.known:
+            signature, folder = tuple(map(typeof, arguments)), self.dispatcher.stats.cache_path
             # One process compiles and the rest load: Numba's index is not safe for two writers.
-            with locked(Path(self.dispatcher.stats.cache_path) / "compile.lock"):
-                self.dispatcher.compile(signature)
-        return self.dispatcher.overloads[signature].entry_point
+            with locked(Path(folder, "compile.lock")) if folder else nullcontext():
+                self.known[key] = self.dispatcher.compile(signature)
+        return self.known[key]
 
     def __call__(self, *arguments: Any) -> Any:
-        # `typeof` is slow enough on arrays to show in a small prediction.
-        key = tuple(
-            (a.dtype, a.ndim, a.flags.num) if isinstance(a, np.ndarray) else typeof(a)
-            for a in arguments
-        )
-        if key not in self.known:
-            self.known[key] = self.compiled_for(*arguments)
-        return self.known[key](*arguments)
+        return self.compiled_for(*arguments)(*arguments)
+
+
+def _kind(value: Any) -> Any:
+    """Equal only where Numba's types are. Its `typeof` is slow enough to show in a small fit."""
+    if isinstance(value, np.ndarray):
+        return value.dtype, value.ndim, value.flags.num
+    return (type(value), *map(_kind, value)) if isinstance(value, tuple) else type(value)
 
 
 class Reference(types.Type):

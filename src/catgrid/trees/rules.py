@@ -7,11 +7,12 @@ import numpy as np
 from catgrid.core.errors import CatgridError
 from catgrid.trees.model import Trees
 from catgrid.trees.prediction import ABOVE, EQUAL, GUESSED, MISSING
+from catgrid.trees.ranks import Cuts
 
 MOST_LEAVES = 1024
 
 
-def condition(split: np.void, names: list[str], right: bool) -> str:
+def condition(split: np.void, names: list[str], cuts: Cuts, right: bool) -> str:
     """When a row takes one side."""
     name, test = names[split["column"]], split["test"]
     if test == EQUAL:
@@ -19,10 +20,14 @@ def condition(split: np.void, names: list[str], right: bool) -> str:
     if test == ABOVE | EQUAL:
         return f"{name} {'is not' if right else 'is'} missing"
     missing = bool(test & MISSING) == right and not test & GUESSED
-    return f"{name} {'>' if right else '<='} {split['threshold']!s}{' or missing' * missing}"
+    edges, threshold = cuts.get(split["column"]), split["threshold"]
+    threshold = threshold if edges is None else edges[int(threshold)]
+    return f"{name} {'>' if right else '<='} {threshold!s}{' or missing' * missing}"
 
 
-def describe(trees: Trees, tree: int, names: list[str], leaf: Callable[[np.ndarray], str]) -> str:
+def describe(
+    trees: Trees, tree: int, names: list[str], cuts: Cuts, leaf: Callable[[np.ndarray], str]
+) -> str:
     """Nested if and else. A branch that is a leaf comes first, so a frugal tree reads as a list."""
     (first, first_leaf), (last, last_leaf) = trees.starts[tree : tree + 2]
     if last_leaf - first_leaf > MOST_LEAVES:
@@ -42,7 +47,7 @@ def describe(trees: Trees, tree: int, names: list[str], leaf: Callable[[np.ndarr
         while node >= 0:
             right = not children[node, 0] < 0 <= children[node, 1]
             other, branch = children[node] if right else children[node, ::-1]
-            test = condition(splits[node], names, right)
+            test = condition(splits[node], names, cuts, right)
             if branch < 0:
                 yield f"{indent}{keyword} {test}: {leaf(values[~branch])}"
             else:

@@ -5,6 +5,7 @@ between calls.
 """
 
 import os
+import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Iterator
@@ -22,7 +23,8 @@ from catgrid.trees.simd import emitting
 
 Run = Callable[[Callable[[int], Any]], None]
 SPINS = 2000  # about a microsecond, after which a waiting thread offers its core to others
-sched_yield = types.ExternalFunction("sched_yield", types.int32())
+YIELD = "SwitchToThread" if sys.platform == "win32" else "sched_yield"
+sched_yield = types.ExternalFunction(YIELD, types.int32())
 
 
 def thread_count(n_jobs: int | None) -> int:
