@@ -215,3 +215,9 @@ def test_a_schema_of_version_1_keeps_its_rules():
     found = features(pd.DataFrame({"at": times, "code": "1E3"}), schema)
     np.testing.assert_equal(found["at (hour)"].tolist(), [0, 9, 17, np.nan, np.nan])
     assert (found["at (days)"][0], found["code"][0]) == (29_220, "1000")  # 2050
+
+
+def test_a_model_from_read_csv_scores_the_file_itself_alike(shop, save):
+    dataset = prepare(pd.read_csv(save(shop)), "price")  # without the level NA
+    assert dataset.features["city"].isna().any()
+    assert_frame_equal(features(save(shop), dataset.about.schema), dataset.features)

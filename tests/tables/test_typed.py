@@ -4,6 +4,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 from pandas.testing import assert_frame_equal
 
@@ -125,3 +126,9 @@ def test_a_files_classes_come_back_in_the_type_that_pandas_gives(save, cells, ex
     about = prepare(save(pd.DataFrame({"x": "a", "y": cells * 6})), "y").about
     assert repr(labels(about.schema, about.classes).tolist()) == repr(expected)
     assert labels({"version": 1}, about.classes).tolist() == expected
+
+
+def test_nan_and_null_are_both_missing_in_a_frame_of_several_chunks():
+    x = pa.chunked_array([[1.5, np.nan, None]] * 4)
+    dataset = prepare(pa.table({"x": x, "y": range(12)}), "y")
+    assert dataset.features["x"].isna().tolist() == [False, True, True] * 4

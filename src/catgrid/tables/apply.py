@@ -48,7 +48,7 @@ def labels(schema: dict[str, Any], classes: Sequence[str]) -> np.ndarray:
     """All the classes, in their order, in the target's own type. Text has the dtype object."""
     known = schema.get("target") or {"type": target.type_of(classes)}
     values = known.get("labels") or [target.TYPES[known["type"]][1](name) for name in classes]
-    return np.array(values, object if known["type"] == "text" else None)
+    return pd.Index(values, object if known["type"] == "text" else None).to_numpy()
 
 
 def _needed(table: Table, wanted: list[str], schema: dict[str, Any]) -> dict[str, Any]:

@@ -43,10 +43,10 @@ class Column:
 
     @classmethod
     def of(cls, name: str, cells: pa.Array | pa.ChunkedArray, typed: bool = False) -> Column:
-        if isinstance(cells, pa.ChunkedArray) and cells.num_chunks == 1:
-            cells = cells.chunk(0)
         plain = cells.cast(cells.type.value_type) if pa.types.is_dictionary(cells.type) else cells
         plain = plain.cast(pa.float32()) if plain.type == pa.float16() else plain
+        if isinstance(plain, pa.ChunkedArray) and (plain.num_chunks == 1 or plain.null_count):
+            plain = plain.combine_chunks()  # Arrow cannot join dictionaries of NaN and null
         encoded = plain.dictionary_encode("encode")
         if isinstance(encoded, pa.ChunkedArray):
             encoded = encoded.combine_chunks()

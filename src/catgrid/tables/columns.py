@@ -24,8 +24,6 @@ HEADINGS = {
 STYLES = {",": "decimal comma", "dmy": "day first", "mdy": "month first", "ymd": "year first"}
 STYLES["m:s"] = "58:30 as minutes and seconds"
 MOST_NAMED = 100
-# pandas.read_csv turns these into missing values, so a data frame no longer shows them.
-PANDAS_MARKERS = {"NA", "N/A", "n/a", "None", "NULL", "null", "NaN", "nan", "#N/A", "<NA>"}
 
 
 @dataclass
@@ -70,9 +68,10 @@ class Features:
         # Good and Turing's estimate. A constant column says nothing of what is to come.
         once = (column.counts[~column.empty] == 1).sum() / column.counts[~column.empty].sum()
         entry["novelty"] = float(once) if len(entry["levels"]) > 1 else 1.0
-        markers = list(PANDAS_MARKERS.intersection(entry["levels"]))
+        markers = list(levels.PANDAS_MARKERS.intersection(entry["levels"]))
         if len(markers) == 1 and not column.empty.any():
             entry["marker"] = markers[0]
+        entry["gaps"] = bool(column.empty.any())
         self.entries.append(entry)
         if len(column.values) <= 4 and {v.lower() for v in entry["levels"]} == {"train", "test"}:
             self.warnings.append(

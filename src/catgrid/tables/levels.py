@@ -20,6 +20,8 @@ ROUNDED = r"^\d(\.\d+)?[eE]\+(1[1-9]|[2-9]\d)$"  # what is left of a long code t
 TRUTH = dict.fromkeys(["1", "true", "t", "yes", "y"], "1") | dict.fromkeys(
     ["0", "false", "f", "no", "n"], "0"
 )
+# pandas.read_csv turns these into missing values, so a data frame no longer shows them.
+PANDAS_MARKERS = {"NA", "N/A", "n/a", "None", "NULL", "null", "NaN", "nan", "#N/A", "<NA>"}
 FEW_ROWS = 10  # so few may all have new levels
 FEW_NEW_LEVELS = 0.05
 
@@ -78,7 +80,11 @@ def match(column: Column, entry: dict[str, Any], parser: Parser) -> tuple[Column
     """
     known = entry["levels"]
     if (new := ~column.among(known) & ~column.empty).any():
-        column = column.respelled(pc.if_else(new, _closest(column, entry, parser), column.values))
+        closest = _closest(column, entry, parser)
+        if entry.get("gaps"):  # pandas may have made NA missing before training
+            gap = pc.is_in(closest, pa.array(PANDAS_MARKERS.difference(known), pa.string()))
+            closest = pc.if_else(gap, "", closest)
+        column = column.respelled(pc.if_else(new, closest, column.values))
         new = ~column.among(known) & ~column.empty
     if not new.any():
         return column, new

@@ -122,7 +122,7 @@ def _only_member(file: io.BytesIO) -> Any:
 def _data_rows(table: Table, scoring: Words | None) -> Table:
     table = _without_repeated_headers(_without_empty_rows(table, scoring is not None))
     if table.footer:
-        if scoring is not None and not re.search(r"[ :#]", table.footer[0]):
+        if scoring is not None and re.fullmatch(r"-?\w[\w.-]*", table.footer[0]):
             raise CatgridError(
                 f"The line {quoted(table.footer[:1])} at the end has 1 field where the table has "
                 f"{len(table.cells)}. Complete it, or remove it."
@@ -134,6 +134,8 @@ def _data_rows(table: Table, scoring: Words | None) -> Table:
     if len(table.rows) > 2 and scoring is None and _ends_in_totals(list(table)):
         table = table.keep(table.rows < table.rows[-1])
         table = table.noting("The last row holds totals, and is left out.")
+    elif len(table.rows) > limits.MIN_ROWS and _ends_in_label(table[table.names[0]]):
+        table = table.noting("The last row may hold totals, but is read like any other.")
     return replace(table, rows=np.arange(len(table.rows)))
 
 
@@ -187,7 +189,7 @@ def _starts_with_units(table: Table, scoring: Words | None) -> bool:
 
 def _ends_in_totals(columns: list[Column]) -> bool:
     filled = [column for column in columns if column.cell(-1)]
-    labels = [c for c in filled if TOTAL.fullmatch(c.cell(-1)) and c.counts[c.codes[-1]] == 1]
+    labels = [c for c in filled if _ends_in_label(c)]
     others = [column for column in filled if column not in labels]
     long = len(columns[0].codes) > limits.MIN_ROWS  # in a short table, much happens by chance
     if not labels:
@@ -195,6 +197,10 @@ def _ends_in_totals(columns: list[Column]) -> bool:
     only_figures = all(re.search(r"\d", column.cell(-1)) for column in others)
     summary = long and only_figures and filled[0] in labels and 1 < len(filled) < len(columns) - 1
     return summary or any(map(_ends_in_sum, others))
+
+
+def _ends_in_label(column: Column) -> bool:
+    return bool(TOTAL.fullmatch(column.cell(-1))) and column.counts[column.codes[-1]] == 1
 
 
 def _ends_in_sum(column: Column) -> bool:

@@ -46,10 +46,11 @@ def read_frame(frame: Any) -> Table:
             return _from_arrow(frame.to_arrow() if hasattr(frame, "to_arrow") else pa.table(frame))
         except (TypeError, ValueError, AttributeError) as error:
             raise CatgridError(
-                f"A path, or a pandas or Polars DataFrame, is needed. This {type(frame).__name__} "
-                f"cannot be read as one: {error}"
+                f"This {type(frame).__name__} cannot be read as a table ({error}). Give a path, "
+                "or a pandas or Polars DataFrame of types that Arrow has."
             ) from None
-    index = [n for n in frame.index.names if n is not None and n not in frame.columns]
+    levels = frame.index.names
+    index = [n for n in levels if n is not None and n not in frame.columns and levels.count(n) == 1]
     columns: dict[int, Cells] = {}
     kinds = pd.factorize(frame.dtypes)
     for kind, dtype in enumerate(kinds[1]):
@@ -69,6 +70,8 @@ def _cells(values: Any) -> Cells:
         cells = pa.array(values, from_pandas=True)
         if not isinstance(getattr(cells.type, "value_type", cells.type), pa.BaseExtensionType):
             return cells
+    except UnicodeError as error:
+        raise CatgridError(f"The data frame holds text that is not Unicode: {error}") from None
     except (pa.ArrowException, OverflowError, TypeError):  # values of several types
         pass
     texts = pa.array(map(cell_text, np.where(pd.isna(values), None, values.astype(object))))
