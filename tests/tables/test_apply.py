@@ -221,3 +221,12 @@ def test_a_model_from_read_csv_scores_the_file_itself_alike(shop, save):
     dataset = prepare(pd.read_csv(save(shop)), "price")  # without the level NA
     assert dataset.features["city"].isna().any()
     assert_frame_equal(features(save(shop), dataset.about.schema), dataset.features)
+
+
+@pytest.mark.parametrize("levels", [["1E3", "1000"], ["007", "7"], ["1.10", "1.1"]])
+def test_levels_that_pandas_merged_as_numbers_are_refused(with_column, save, levels):
+    schema = with_column(levels, categorical="x").about.schema
+    path = save(pd.DataFrame({"x": levels}))
+    assert features(pd.read_csv(path, dtype=str), schema)["x"].tolist() == levels
+    with pytest.raises(CatgridError, match="several levels"):
+        features(pd.read_csv(path), schema)

@@ -20,7 +20,8 @@ def ordinary(entries: list[Entry], found: dict[str, str], parser: Parser) -> dic
     alike: dict[tuple, list] = defaultdict(list)
     for entry in entries if 0 < len(table.rows) <= FEW_ROWS else ():
         cells = table.cells[found[entry["name"]]]
-        if not isinstance(cells, Column) and entry["role"] != "date" and not entry.get("unit"):
+        special = entry["role"] == "date" or entry.get("unit") or "merged" in entry
+        if not special and not isinstance(cells, Column):
             alike[entry["role"], cells.type].append((entry, cells))
     for (role, kind), members in alike.items():
         column = Column.stacked((cells for _, cells in members), kind)

@@ -42,7 +42,7 @@ class Features:
         else:
             role = roles.infer(column, parsed, self.parser)
         if role.kind == "category":
-            self._add_category(levels.tidy(column, parsed))
+            self._add_category(levels.tidy(column, parsed), parsed)
         elif role.kind in ("number", "date"):
             parsed = self.parser.dates(column) if role.kind == "date" else parsed
             self._add_measured(column, role.kind, parsed)
@@ -62,7 +62,7 @@ class Features:
             for role in found
         ]
 
-    def _add_category(self, column: Column) -> None:
+    def _add_category(self, column: Column, parsed: Parsed) -> None:
         values = self.values[column.name] = levels.categorical(column)
         entry = {"name": column.name, "role": "category", "levels": values.categories.tolist()}
         # Good and Turing's estimate. A constant column says nothing of what is to come.
@@ -72,6 +72,8 @@ class Features:
         if len(markers) == 1 and not column.empty.any():
             entry["marker"] = markers[0]
         entry["gaps"] = bool(column.empty.any())
+        if not parsed.stray.any() and (merged := levels.merged_as_numbers(column)):
+            entry["merged"] = merged
         self.entries.append(entry)
         if len(column.values) <= 4 and {v.lower() for v in entry["levels"]} == {"train", "test"}:
             self.warnings.append(

@@ -43,6 +43,7 @@ MOMENT = (
     rf" ?(?P<name>{'|'.join(ZONES)})?"
     r"(?:(?P<sign>[+-])(?P<zone>\d\d?):?(?P<zone_minute>\d\d)?)?)?$"
 )
+YEAR_LAST = r"^([a-z]{3} [a-z]{3}) +(\d\d?) (\d\d:.*) (\d{4})$"  # Wed Jan 31 09:00:00 EST 2024
 CERTAIN = [
     *("%Y %m %d", "%Y%m%d", "%Y %m", "%m %Y"),
     *("%d %b %Y", "%b %d %Y", "%b %Y", "%d %b %y", "%b %d %y"),
@@ -58,7 +59,7 @@ def scan(column: Column) -> dict[str, np.ndarray]:
     readings = {key: np.full(len(column.values), np.nan) for key in (*ORDERS, "offset", "short")}
     if not column.has(rb"\d") or not column.matches(ALMOST).any():
         return readings
-    lower = pc.ascii_lower(column.values)
+    lower = pc.replace_substring_regex(pc.ascii_lower(column.values), YEAR_LAST, r"\1 \2 \4 \3")
     parts = pc.extract_regex(lower, MOMENT)
     shaped = mask(parts.is_valid())
     if not shaped.all():

@@ -72,6 +72,13 @@ def lookalikes(column: Column) -> list[str]:
     return column.texts(keys == shared.argmax())[:2] if shared.any() else []
 
 
+def merged_as_numbers(column: Column) -> list[str]:
+    """Levels that others would become as numbers: 7 beside 007, or 1000 beside 1E3."""
+    spelled = spell(scan(column).point)
+    others = spelled.filter(pc.not_equal(spelled, column.values))
+    return column.texts(column.among(others)) if len(others) else []
+
+
 def match(column: Column, entry: dict[str, Any], parser: Parser) -> tuple[Column, np.ndarray]:
     """Give an unseen value the spelling of the only known level that it could be.
 
@@ -79,6 +86,11 @@ def match(column: Column, entry: dict[str, Any], parser: Parser) -> tuple[Column
     values that are still unseen are returned too.
     """
     known = entry["levels"]
+    if column.kind in ("int", "float") and (merged := column.among(entry.get("merged", []))).any():
+        raise CatgridError(
+            f"{parser.table.locate(column, merged)}, and as a number that could be any of several "
+            "levels. Keep the column as text, in pandas with dtype=str."
+        )
     if (new := ~column.among(known) & ~column.empty).any():
         closest = _closest(column, entry, parser)
         if entry.get("gaps"):  # pandas may have made NA missing before training
