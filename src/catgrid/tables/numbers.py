@@ -68,8 +68,8 @@ def scan(column: Column) -> Scan:
     unread = np.isnan(point)
     pointed = mask(pc.match_substring(column.values, ".")) & ~unread
     comma = np.where(pointed, np.nan, point)
-    if (pointed & (column.lengths <= 8)).any():
-        either = column.matches(EITHER_WAY)
+    if len(short := np.flatnonzero(pointed & (column.lengths <= 8) & (np.abs(point) >= 1))):
+        either = short[mask(pc.match_substring_regex(column.values.take(short), EITHER_WAY))]
         comma[either] = np.round(1000 * point[either])
     codes, units = np.zeros(len(point), np.int32), NO_UNIT
     others = np.flatnonzero(unread & ~column.empty)

@@ -33,6 +33,10 @@ class Parsed:
     def valid(self) -> np.ndarray:
         return ~np.isnan(self.values)
 
+    @property
+    def fractional(self) -> bool:
+        return bool((self.values > np.floor(self.values)).any())
+
     def sure(self) -> np.ndarray:
         if self.doubt:
             raise CatgridError(self.doubt)

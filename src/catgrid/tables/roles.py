@@ -37,7 +37,7 @@ def infer(column: Column, parsed: Parsed, parser: Parser) -> Role:
         return Role("date")
     if not is_numbers(column, parsed):
         return _category(column, "text", 0.99)
-    if (parsed.values % 1 > 0).any() or parsed.unit:
+    if parsed.fractional or parsed.unit:
         return Role("number")
     if levels.coded(column, parsed) and not _is_quantity(column):
         return _category(column, "digits that a number would change", 0.99)
@@ -59,7 +59,7 @@ def stored_as_category(column: Column, parsed: Parsed) -> bool:
         return True
     if column.kind != "text" or not (parsed.valid | column.empty).all():
         return False
-    measured = (parsed.values % 1 > 0).any() and len(column.values) > 20
+    measured = parsed.fractional and len(column.values) > 20
     return not measured and bool((column.matches(PLAIN) | column.empty).all())
 
 
@@ -73,11 +73,10 @@ def is_numbers(column: Column, parsed: Parsed) -> bool:
     """All numbers, or measurements with a few words among them."""
     if not parsed.stray.any():
         return bool(parsed.valid.any())
-    fractional = (parsed.values % 1 > 0).any()
-    if not fractional and parsed.valid.sum() <= 10:
+    if not parsed.fractional and parsed.valid.sum() <= 10:
         return False  # 1, 2, 3 and "other"
     codes = (parsed.stray & column.matches(r"^[A-Za-z\d-]*\d[A-Za-z\d-]*$")).sum()
-    if codes > 10 * fractional:
+    if codes > 10 * parsed.fractional:
         return False  # 6037x among 6037 and 6038, or diagnoses such as V57 among 250.01
     few_words = parsed.stray.sum() <= 3 and parsed.valid.sum() > 20
     return share(column, parsed) >= (0.5 if few_words else 0.9)

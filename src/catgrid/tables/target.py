@@ -127,7 +127,7 @@ def _infer(labels: Column, column: Column, parsed: Parsed) -> tuple[str, str]:
     many = distinct > MOST_NUMBERED_CLASSES
     if not roles.is_numbers(column, parsed) and not (many and roles.share(column, parsed) >= 0.9):
         return "classification", "its values are text"
-    whole = not (parsed.values % 1 > 0).any() and not parsed.unit
+    whole = not parsed.fractional and not parsed.unit
     if whole and (roles.named_as_code(column) or levels.coded(column, parsed)):
         return "classification", "its values are codes" + override
     small = np.nanmax(np.abs(parsed.values)) < 100
