@@ -4,7 +4,9 @@ sources: []
 tasks: [level, forecast]
 encodings: [one_hot, embedding, target_stat, none]
 models: [cart, oblivious, xgboost, catboost, mlp]
+cells: [] # further [encoding, model] pairs
 seeds: [0, 1]
+race: [] # the most cells that go on after the first fold, the second, ...
 
 test_years: 3 # a list, or how many of the last complete years
 first_year: 2011 # of the targets that are trained on

@@ -40,6 +40,8 @@ def dataset(frame, y, classes=(), **rows):
 
 
 def config(*overrides, experiment="compare"):
+    """Unless an override says otherwise, a table's runs have validation rows of their own."""
+    overrides = ["task.table.validation=inner"] * (experiment == "compare") + [*overrides]
     return resolve(Request.from_options({"experiment": experiment, "set": " ".join(overrides)}))
 
 

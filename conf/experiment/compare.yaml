@@ -1,4 +1,7 @@
 # @package _global_
-# What `catgrid compare` runs.
+# What `catgrid compare` runs, under one of the efforts unless its grid is listed.
 tasks: [table]
 seeds: [0]
+task:
+  table:
+    validation: folds

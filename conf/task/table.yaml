@@ -9,3 +9,4 @@ drop: []
 categories: null
 scale: plain
 half_life: null
+validation: inner # or folds: each fold is validated by the others, and the blend can be saved

@@ -17,6 +17,7 @@ def compare(
     table: Any,
     target: Any,
     *,
+    effort: str | None = None,
     out: str | PathLike | None = None,
     conf: str | PathLike | None = None,
     cores: int | None = None,
@@ -28,11 +29,13 @@ def compare(
     `catgrid compare`, such as `group="shop"` or `categorical=["zip"]`, and its overrides, such as
     `models=["cart", "mlp"]` or `model={"mlp": {"epochs": 30}}`.
 
+    `effort` is "quick", "default" or "best".
+
     Nothing is written unless `out` names a folder, which then gets what the command writes.
     """
     from catgrid.workflow import keywords, local, progress, result
 
-    request = keywords.request(table, options | {"target": target}, out, conf)
+    request = keywords.request(table, options | {"target": target}, out, conf, effort)
     frame, write = None if "path" in request.table else table, out is not None
     compared = local.compare(request, progress.for_python(), cores, frame, write, keep_workers=True)
     for text in compared.warnings:

@@ -74,7 +74,12 @@ def keys(folder, overrides="", table=None, **saving):
     """Each run's key, and the name of its job on a cluster."""
     (sales(60) if table is None else table).to_csv(folder / "t.csv", index=False, **saving)
     options = {"path": str(folder / "t.csv"), "target": "price"}
-    request = Request("compare", results=str(folder), overrides=overrides.split(), table=options)
+    request = Request(
+        "compare",
+        results=str(folder),
+        overrides=["models=[cart,oblivious,xgboost,catboost,mlp]", *overrides.split()],
+        table=options,
+    )
     plan = make_plan(request, spread=True)
     task = build_task("table", plan.config)
     jobs = plan.jobs["train"].values()

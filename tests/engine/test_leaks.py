@@ -78,7 +78,7 @@ def test_scrambling_test_targets_changes_no_level_prediction(counties):
 def test_validation_targets_reach_only_the_refitted_encoding(counties, encoding):
     def encoded(data):
         task = task_of(SETTINGS, data, "level")
-        both = runner.encode_both(
+        both = runner.encode_stages(
             recipe(SETTINGS, encoding, "mlp"), runner.stages(task, task.folds[0], 0)
         )
         return [part.encoder.transform(data.features.iloc[task.folds[0].val]) for part in both]

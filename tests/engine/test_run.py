@@ -7,7 +7,7 @@ from support import ENCODINGS, MODELS, config, dataset, run_cell, sales, task_of
 
 from catgrid.core import metrics
 from catgrid.core.errors import CatgridError, Unsupported
-from catgrid.engine import derived
+from catgrid.engine import blending
 from catgrid.engine.record import Cell, Record
 from catgrid.engine.results import TaskResults
 from catgrid.outcome import Values
@@ -93,12 +93,12 @@ def test_cells_are_chosen_on_validation_alone(timed, selected):
 
 def test_the_blend_averages_cells_whose_errors_cancel():
     task = task_of(SETTINGS, dataset(X, PRICE))
-    fold, costs = task.folds[0], dict.fromkeys((*derived.COSTS, "peak_mb"), 1.0)
-    blank = Record("", "t", "e", "", "1", 0, metrics=costs)
+    fold, costs = task.folds[0], dict.fromkeys((*blending.COSTS, "peak_mb"), 1.0)
+    template = Record("", "t", "e", "", "1", 0, metrics=costs)
     members = [
-        replace(blank, model=str(off), val=task.y(fold.val) + off, test=task.y(fold.test) + off)
+        replace(template, model=str(off), val=task.y(fold.val) + off, test=task.y(fold.test) + off)
         for off in (-4, 4, 50)
     ]
-    blend = derived.blend(blank, task, fold, members)
+    blend = blending.on_validation(template, task, fold, members)
     assert blend.config["model"]["weights"] == {"e x -4": 0.5, "e x 4": 0.5}
-    assert blend.metrics["rmse"] == pytest.approx(0, abs=1e-9) and blend.metrics["fit_s"] == 2
+    assert blend.test == pytest.approx(task.y(fold.test)) and blend.metrics["fit_s"] == 2

@@ -3,6 +3,7 @@
 import multiprocessing
 import os
 import signal
+from collections import Counter
 from dataclasses import replace
 
 import numpy as np
@@ -13,12 +14,14 @@ from support import config, dataset, run_cell, sales, task_of
 from catgrid.engine import tuning
 from catgrid.engine.conclusion import conclude
 from catgrid.engine.grid import Grid, Run
+from catgrid.engine.record import BLEND
 from catgrid.engine.shelf import Shelf
 from catgrid.engine.training import Trainer, Watcher, train
 from catgrid.engine.workers import Crashed, workers
 from catgrid.store.predictor import Predictor
 from catgrid.tables.prepare import prepare
 
+POOLED, INNER = "task.table.validation=folds", "task.table.validation=inner"
 TABLE = sales()
 DATA = dataset(TABLE.drop(columns="price"), TABLE["price"])
 
@@ -30,9 +33,9 @@ def team():
 
 
 def concluded(team, data, *overrides):
-    settings = config("encodings=[one_hot] models=[cart] explain=false", *overrides)
+    settings = config("encodings=[one_hot] models=[cart] explain=false", POOLED, *overrides)
     trainer = Trainer(task_of(settings, data), Grid.of(settings), Shelf())
-    train(trainer, trainer.runs(), team, Watcher())
+    train(trainer, team, Watcher())
     return conclude(trainer, settings, team)
 
 
@@ -44,15 +47,16 @@ def test_a_worker_is_not_forked_and_predicts_what_this_process_does(team, monkey
     monkeypatch.setattr(os, "fork", None)
     monkeypatch.setattr(multiprocessing, "get_all_start_methods", lambda: ["spawn"])
     team[0].call("os:getpid", None)
-    record = concluded(team, DATA, "folds=2")[0].records[1]
+    record = concluded(team, DATA, "folds=2", INNER)[0].records[1]
     here = run_cell(config("folds=2"), DATA, "one_hot", "cart")
     np.testing.assert_array_equal(record.test, here["test"])
     assert record.config["model"]["min_leaf"] == 10 and record.metrics["peak_mb"] > 50
 
 
 @pytest.mark.parametrize("name", ["target_stat", "target_cv", "target_holdout", "one_hot"])
-def test_sharing_an_encoding_changes_no_result(team, name):
-    grid = f"encodings=[{name}] folds=2"
+@pytest.mark.parametrize("validation", [POOLED, INNER])
+def test_sharing_an_encoding_changes_no_result(team, name, validation):
+    grid = f"encodings=[{name}] folds=2 {validation}"
     alone, shared = (
         concluded(team, DATA, grid, s)[0] for s in ("", f"+encoding.{name}.shared=true")
     )
@@ -150,3 +154,29 @@ def test_a_suggestion_depends_only_on_the_errors_before_it():
         errors.append(abs(last["x"] - 2))
     assert tuning.suggest(spaces, 1, errors[:-1]) != last
     assert tuning.suggest(spaces, 0, errors[:-1]) == last
+
+
+RACE = "encodings=[one_hot,target_stat,none] models=[cart,oblivious_boosted] race=[3,2]"
+
+
+def test_a_race_drops_hopeless_cells_and_shows_their_scores_so_far(team):
+    found, _ = concluded(team, DATA, RACE)
+    folds = Counter(record.cell for record in found.records)
+    assert folds["none", "cart"] == 1 and ("none", "cart") in found.dropped
+    assert (
+        1
+        <= sum(n == 5 for (_, model), n in folds.items() if model in ("cart", "oblivious_boosted"))
+        <= 2
+    )
+    whole, _ = concluded(team, DATA, RACE, "race=[]")
+    assert not whole.dropped and r2(found) > r2(whole) - 0.005
+
+
+def test_the_blend_is_saved_when_it_is_better_and_predicts_as_well_as_it_says(team):
+    grid = "encodings=[one_hot] models=[cart_boosted,mlp]"
+    found, fits = concluded(team, prepare(sales(300), "price"), grid)
+    assert found.selected == BLEND and sum(found.members.values()) == pytest.approx(1)
+    new = sales(3000, seed=1)
+    true = np.std(Predictor.from_bytes(fits.predictor).predict(new)["prediction"] - new["price"])
+    stated = np.mean([r.metrics["rmse"] for r in found.records if r.cell == BLEND])
+    assert 0.75 * stated < true < 1.05 * stated

@@ -51,10 +51,12 @@ def compare(
     file: Annotated[Path, typer.Argument(help="A CSV, TSV, Excel or Parquet file.")],
     target: Annotated[str, _option("The column to predict.", "COL")],
     out: Annotated[Path, _option("The folder for the results.", "DIR")],
+    effort: Annotated[str | None, _option("quick, default or best.", "NAME")] = None,
     task: Annotated[Literal["regression", "classification"] | None, _option("The task.")] = None,
     categorical: Annotated[list[str] | None, _option("Read as categories.", "A,B")] = None,
     numeric: Annotated[list[str] | None, _option("Read as numbers.", "A,B")] = None,
     dates: Annotated[list[str] | None, _option("Read as dates.", "A,B")] = None,
+    text: Annotated[list[str] | None, _option("Read as free text.", "A,B")] = None,
     drop: Annotated[list[str] | None, _option("Leave out.", "A,B")] = None,
     time: Annotated[str | None, _option("Train on the past and test on the future.", "COL")] = None,
     group: Annotated[str | None, _option("Keep each group within one fold.", "COL")] = None,
@@ -74,14 +76,16 @@ def compare(
     given = {
         name: list(value) if isinstance(value, tuple) else value
         for name, value in context.params.items()
-        if value not in (None, (), []) and name not in ("file", "out", "cores")
+        if value not in (None, (), []) and name not in ("file", "out", "cores", "effort")
     }
     own_flags = [flag for parameter in context.command.params for flag in parameter.opts]
     options, flags = split_arguments(context.args, own_flags)
     if misplaced := {"experiment", "mirror", "results"} & set(options):
         raise CatgridError(f"{misplaced.pop()}= belongs to catgrid run, not to catgrid compare.")
     table = {"path": str(file), **given}
-    request = Request.from_options(options, experiment="compare", results=str(out), table=table)
+    request = Request.from_options(
+        options, experiment="compare", results=str(out), effort=effort, table=table
+    )
     if flags:
         from catgrid.workflow import launch
 

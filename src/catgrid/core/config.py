@@ -31,6 +31,7 @@ class TableConfig:
     categorical: Names = None
     numeric: Names = None
     dates: Names = None
+    text: Names = None
     drop: Names = None
     time: str | None = None
     group: str | None = None
@@ -50,6 +51,7 @@ class TaskConfig:
     categories: list[str] | None
     scale: Annotated[str, Literal["plain", "log", "ratio"]]
     half_life: Positive | None
+    validation: Annotated[str | None, Literal["inner", "folds", None]] = None
     table: TableConfig | None = None
     subject: str | None = None  # the module that turns the sources into this task's dataset
     #: By name, the sources that a further embedding is fitted without, for the report.
@@ -82,6 +84,8 @@ class Config:
     tasks: list[str]
     encodings: list[str]
     models: list[str]
+    cells: Annotated[Any, list[Sequence[str]]]
+    race: Annotated[Any, list[Count]]
     seeds: Annotated[Any, Sequence[Annotated[int, Range(0, 2**31 - 1)]]]
     test_years: Annotated[Any, Sequence[Count] | Count]
     first_year: Whole

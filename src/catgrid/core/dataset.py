@@ -31,6 +31,7 @@ class About:
     sources: dict[str, str] = field(default_factory=dict)  # feature -> the source it came from
     inputs: dict[str, str] = field(default_factory=dict)  # file name -> SHA-256
     notes: list[str] = field(default_factory=list)  # sentences for the reader of the report
+    text: list[str] = field(default_factory=list)  # the features that are free text
     schema: dict[str, Any] = field(default_factory=dict)  # how to read a new file the same way
 
     @property
@@ -71,7 +72,7 @@ class Dataset:
 
     @property
     def categorical(self) -> list[str]:
-        return list(self.features.select_dtypes("category"))
+        return [n for n in self.features.select_dtypes("category") if n not in self.about.text]
 
     def select(self, columns: list[str]) -> Dataset:
         return Dataset(self.features[columns], self.rows, self.about, self.extras)
@@ -85,6 +86,7 @@ class Dataset:
     def fingerprint(self, *subsets: np.ndarray) -> str:
         """A hash of the values in these sets of rows, or in all; other rows don't affect it."""
         header = [self.about.metric, self.about.classes, list(self.features), list(self.rows)]
+        header.append(self.about.text)
         parts = [self._row_hashes[rows] for rows in subsets] or [self._row_hashes]
         return digest(header, [hashlib.sha256(part.tobytes()).hexdigest() for part in parts])
 

@@ -13,9 +13,10 @@ from catgrid.core.code import code_hash
 from catgrid.core.config import TUNED, Config, plain
 from catgrid.core.errors import CatgridError
 from catgrid.core.files import digest
-from catgrid.engine import derived, splits
-from catgrid.engine.grid import Run
+from catgrid.engine import derived, pooling, splits
+from catgrid.engine.grid import Cell, Run
 from catgrid.engine.recipe import Recipe
+from catgrid.engine.record import Record
 from catgrid.engine.results import Later, TaskResults
 from catgrid.engine.schedule import Work, share_out
 from catgrid.engine.training import STEPS, Trainer
@@ -37,30 +38,33 @@ class Fits:
     predictor: bytes | None = None  # the saved model
 
 
-def collect(trainer: Trainer) -> TaskResults:
+def collect(trainer: Trainer) -> list[Record]:
     """The task's current records, in the order of the config. No other record is ever read."""
-    task, grid = trainer.task, trainer.grid
-    encodings, models = list(grid.encodings), list(grid.models)
-    runs = trainer.runs()
-    runs.sort(key=lambda run: (encodings.index(run.encoding), models.index(run.model), run.tuned))
+    cells = {cell: place for place, cell in enumerate(trainer.grid.cells)}
+    runs = [run for heat in trainer.heats() for run in heat]
+    runs.sort(key=lambda run: (cells[Cell(run.encoding, run.model)], run.tuned))
     records = list(filter(None, map(trainer.record, runs)))
     if len(records) < len(runs):
-        raise CatgridError(f"Records of {task.name} have gone. Run the same command again.")
-    folds = {fold.name: fold for fold in task.folds}
-    return TaskResults(task.name, plain(task.config), task.data, folds, records)
+        raise CatgridError(f"Records of {trainer.task.name} have gone. Run the command again.")
+    return records
 
 
 def conclude(trainer: Trainer, config: Config, team: list[Worker]) -> tuple[TaskResults, Fits]:
     """The task's results, with the baselines and the blend, and what was fitted for them."""
-    found = collect(trainer)
-    fits = fit_conclusion(trainer, found, config, team)
-    found.records += derived.records(trainer.task, found.records, config.blend)
+    task, trained = trainer.task, collect(trainer)
+    records = pooling.settle(task, trained) if task.is_pooled else list(trained)
+    records += derived.records(task, records, config.blend)
+    if task.is_pooled:  # they repeat the other folds' test predictions
+        records = [r if r.val is None else replace(r, val=r.val[:0].copy()) for r in records]
+    folds = {fold.name: fold for fold in task.folds}
+    found = TaskResults(task.name, plain(task.config), task.data, folds, records)
+    fits = _fit(trainer, found, trained, config, team)
     shown = {name: getattr(fits, name) for name in ("importance", "embeddings", "future", "later")}
     return replace(found, **shown), fits
 
 
-def fit_conclusion(
-    trainer: Trainer, found: TaskResults, config: Config, team: list[Worker]
+def _fit(
+    trainer: Trainer, found: TaskResults, trained: list[Record], config: Config, team: list[Worker]
 ) -> Fits:
     """From the shelf, if the same was concluded before."""
     data, saves = found.data, bool(found.data.about.schema) and len(config.tasks) == 1
@@ -72,9 +76,10 @@ def fit_conclusion(
         fits = Fits()
         tables: dict[tuple[int, str], pd.DataFrame] = {}
         works = list(_embeddings(trainer, found, tables)) if config.explain else []
-        if found.selected:
-            library = trainer.grid.models[found.selected.model.removesuffix(TUNED)]["_target_"]
-            works.append(Work(library, partial(_winner, trainer, found, fits, config, saves)))
+        if members := [_Member(trainer, trained, *member) for member in found.members.items()]:
+            library = members[0].recipe.model["_target_"]
+            works.append(Work(library, partial(_explain, members[0], fits, config)))
+            works += [Work(library, partial(_save, members, fits))] * saves
         share_out(works, team)
         _stack(list(tables.values()), fits)
         return pickle.dumps(fits)
@@ -82,25 +87,45 @@ def fit_conclusion(
     return pickle.loads(trainer.shelf.once("conclusions", key, fit))
 
 
-def _winner(
-    trainer: Trainer, found: TaskResults, fits: Fits, config: Config, saves: bool, worker: Worker
-) -> None:
-    task, (encoding, model) = trainer.task, found.selected or ("", "")
-    last, tuned = len(task.folds) - 1, model.endswith(TUNED)
-    run = Run(encoding, model.removesuffix(TUNED), last, config.seeds[0], tuned)
-    key = trainer.grid.key(task, run)
-    settings = next(record.config for record in found.records if record.key == key)
-    recipe = replace(trainer.grid.recipe(run), model=settings["model"]).with_params({})
-    future = np.flatnonzero(task.data.rows["y"].isna() & config.outlook)
-    tested = trainer.tested(run, worker) if config.explain or saves or len(future) else b""
+class _Member:
+    """A cell of the selected model, with the first seed."""
+
+    def __init__(self, trainer: Trainer, trained: list[Record], cell: Cell, weight: float) -> None:
+        task, seed, tuned = trainer.task, trainer.grid.seeds[0], cell.model.endswith(TUNED)
+        records = [record for record in trained if (record.cell, record.seed) == (cell, seed)]
+        self.trainer, self.weight, self.rounds = trainer, weight, pooling.best_rounds(task, records)
+        self.last = Run(
+            cell.encoding, cell.model.removesuffix(TUNED), len(task.folds) - 1, seed, tuned
+        )
+        recipe = replace(trainer.grid.recipe(self.last), model=records[-1].config["model"])
+        self.recipe = recipe.with_params({})
+
+    def tested(self, worker: Worker) -> bytes:
+        return self.trainer.tested(self.last, worker)
+
+
+def _explain(member: _Member, fits: Fits, config: Config, worker: Worker) -> None:
+    """For a blend, its heaviest cell stands in."""
+    trainer, rows = member.trainer, member.trainer.task.data.rows
     if config.explain:
-        fits.importance = trainer.step(worker, "importances", tested)
-    if len(future):
-        predicted = trainer.step(worker, "predict_future", recipe, tested, future)
-        fits.future = task.data.rows.iloc[future].assign(prediction=predicted)
-    if saves:
-        fits.predictor = trainer.step(worker, "predictor", recipe, tested)
-    fits.later = _later(trainer, recipe, worker)
+        fits.importance = trainer.step(worker, "importances", member.tested(worker), member.rounds)
+    if len(future := np.flatnonzero(rows["y"].isna() & config.outlook)):
+        predicted = trainer.step(
+            worker, "predict_future", member.recipe, member.tested(worker), future
+        )
+        fits.future = rows.iloc[future].assign(prediction=predicted)
+    fits.later = _later(trainer, member.recipe, worker)
+
+
+def _save(members: list[_Member], fits: Fits, worker: Worker) -> None:
+    """The folds' own models join the refit, unless they know only the earlier rows."""
+    trainer, cells = members[0].trainer, []
+    every = trainer.task.is_pooled and "time" not in trainer.task.data.rows
+    for member in members:
+        runs = (member.last._replace(fold=k) for k in range(len(trainer.task.folds)))
+        kept = [trainer.tested(run, worker) for run in (runs if every else [member.last])]
+        cells.append((member.recipe, member.weight, member.rounds, kept))
+    fits.predictor = trainer.step(worker, "predictor", cells)
 
 
 def _later(trainer: Trainer, recipe: Recipe, worker: Worker) -> list[Later]:
@@ -122,14 +147,15 @@ def _later(trainer: Trainer, recipe: Recipe, worker: Worker) -> list[Later]:
 def _embeddings(trainer: Trainer, found: TaskResults, tables: dict) -> Iterator[Work]:
     """The work that fills `tables` with the last fold's embedding, for each seed and variant."""
     task, grid = trainer.task, trainer.grid
-    finished = (r for r in found.records if r.status == "ok" and r.fold == task.folds[-1].name)
+    fold = 0 if grid.race and task.is_pooled else len(task.folds) - 1  # one that every cell ran
+    finished = (r for r in found.records if r.status == "ok" and r.fold == task.folds[fold].name)
     seeds = dict.fromkeys(record.seed for record in finished if record.encoding == EMBEDDING)
     sources = {task.data.about.sources.get(name) for name in task.data.features}
     variants = {name: tuple(out) for name, out in (task.config.without or {}).items()}
     variants = {"trained": ()} | {name: out for name, out in variants.items() if sources & {*out}}
 
     def learn(recipe: Recipe, variant: str, worker: Worker) -> None:
-        run = Run(EMBEDDING, "", len(task.folds) - 1, recipe.seed)
+        run = Run(EMBEDDING, "", fold, recipe.seed)
         shared = trainer.shared(run, recipe, worker, variants[variant])
         table = worker.call(f"{STEPS}:vectors", None, shared)
         tables[recipe.seed, variant] = table.assign(variant=variant, seed=recipe.seed)

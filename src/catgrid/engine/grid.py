@@ -17,6 +17,14 @@ if TYPE_CHECKING:  # planning lists the runs without loading pandas
     from catgrid.engine.task import Task
 
 
+class Cell(NamedTuple):
+    encoding: str
+    model: str
+
+    def __str__(self) -> str:
+        return f"{self.encoding} x {self.model}"
+
+
 class Run(NamedTuple):
     encoding: str
     model: str
@@ -25,14 +33,16 @@ class Run(NamedTuple):
     tuned: bool = False
 
     @property
-    def model_name(self) -> str:
-        return self.model + TUNED * self.tuned
+    def cell(self) -> Cell:
+        return Cell(self.encoding, self.model + TUNED * self.tuned)
 
 
 @dataclass(frozen=True)
 class Grid:
     encodings: dict[str, Node]
     models: dict[str, Node]
+    pairs: list[list[str]]  # of an encoding and a model
+    race: list[int]
     seeds: list[int]
     tune: int
     threads: int
@@ -47,12 +57,18 @@ class Grid:
         for group, entries in {"encoding": config.encoding, "model": config.model}.items():
             code |= {f"{group}.{name}": code_hash(targets(e)) for name, e in entries.items()}
         settings = config.seeds, config.tune, config.threads, config.device
-        return cls(config.encoding, config.model, *settings, code)
+        pairs = dict.fromkeys(
+            [*product(config.encodings, config.models), *map(tuple, config.cells)]
+        )
+        return cls(config.encoding, config.model, [*map(list, pairs)], config.race, *settings, code)
+
+    @property
+    def cells(self) -> list[Cell]:
+        return [Cell(*pair) for pair in self.pairs]
 
     def runs(self, folds: int) -> Iterator[Run]:
         """By fold and seed, since those runs share their prepared rows."""
-        axes = range(folds), self.seeds, self.encodings, self.models
-        for fold, seed, encoding, model in product(*axes):
+        for fold, seed, (encoding, model) in product(range(folds), self.seeds, self.pairs):
             yield Run(encoding, model, fold, seed)
             if self.tune and self.models[model].get("search"):
                 yield Run(encoding, model, fold, seed, tuned=True)
@@ -75,7 +91,7 @@ class Grid:
     def key(self, task: Task, run: Run) -> str:
         """A hash of all that the run's result depends on."""
         recipe, fold = self.recipe(run), task.folds[run.fold].name
-        names = task.name, run.encoding, run.model_name, fold
+        names = task.name, *run.cell, fold
         model = recipe.model, self.code[f"model.{run.model}"]
         search = (self.search_key(task, run), self.tune) if run.tuned else None
         return digest(names, self.encoding_key(task, run, recipe), model, search)

@@ -1,7 +1,7 @@
 """An encoder and a model, fitted together on one set of rows."""
 
 from copy import copy
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -14,6 +14,7 @@ from catgrid.engine.meter import Stopwatch
 from catgrid.engine.recipe import Recipe
 from catgrid.engine.task import Stage
 from catgrid.models.base import Constant, Model, NothingVaries, Watch, check_varies
+from catgrid.models.inputs import holdout
 from catgrid.outcome import Classes, Values
 
 
@@ -28,6 +29,12 @@ class Pipeline:
     @property
     def columns(self) -> list[str]:
         return list(self.encoder.feature_names_in_)
+
+    def stopped_at(self, rounds: int | None) -> "Pipeline":
+        """With a model that overran, as it was after at most so many rounds."""
+        if rounds is None or not self.model.checkpoints():
+            return self
+        return replace(self, model=self.model.stopped_at(rounds))
 
     def predict(self, features: pd.DataFrame, rows: pd.DataFrame | None = None) -> np.ndarray:
         return self.outcome.backward(self.model.predict(self.encoder.design(features)), rows)
@@ -48,7 +55,10 @@ class Encoded:
 
 
 def encode(recipe: Recipe, encoder: Encoder, stage: Stage) -> Encoded:
-    encoder.set_params(numeric=stage.numeric)
+    settings = {"numeric": stage.numeric, "text": stage.text}
+    if "text" not in encoder.get_params():
+        stage = replace(stage, X=stage.X.drop(columns=settings.pop("text")))
+    encoder.set_params(**settings)
     if network := getattr(encoder, "network", None):
         network.warm_up()
     clock = Stopwatch(recipe)
@@ -62,8 +72,12 @@ def fit(
     encoded: Encoded,
     watched: tuple[pd.DataFrame, pd.DataFrame] | None = None,
     like: Model | None = None,
+    scored: bool = False,
 ) -> Pipeline:
-    """Fit the recipe's model on encoded rows, or refit one with what it chose."""
+    """Fit the recipe's model on encoded rows, or refit one with what it chose.
+
+    With `scored`, the watched rows are to be scored, so they must choose nothing for good.
+    """
     encoder, model = copy(encoded.encoder), like.for_refit() if like else build_model(recipe)
     model.warm_up()
     next_encoder, clock = encoder.for_refit(), Stopwatch(recipe)
@@ -75,8 +89,10 @@ def fit(
     else:
         costs = {"encode_s": encoded.seconds + clock.lap()}
         rows = slice(None) if encoder.rows_ is None else encoder.rows_
-        watch = _watch(encoder, stage, *watched) if watched else None
-        model = _fit_model(model, design.take(rows), stage.target.take(rows), watch)
+        X, target, model.overruns = design.take(rows), stage.target.take(rows), scored
+        if scored and not model.rewinds:
+            model, watched = _rehearsed(model, X, target), None
+        model = _fit_model(model, X, target, _watch(encoder, stage, *watched) if watched else None)
         costs["fit_s"] = clock.lap()
         encoder.rows_ = None
     tables = getattr(encoder, "tables_", [column.table for column in design.coded])
@@ -84,6 +100,15 @@ def fit(
     costs |= {"width": design.width, "parameters": parameters or model.table_size()}
     costs |= {"rounds": model.rounds_} if model.rounds_ else {}
     return Pipeline(encoder, model, stage.outcome, next_encoder, costs)
+
+
+def _rehearsed(model: Model, X: Design, target: Target) -> Model:
+    """A user's own model may need rows to watch, so it first gets some of its training rows."""
+    if type(model).__module__.startswith("catgrid.") or not (parts := holdout(target)):
+        return model
+    fitted, watched = ((X.take(rows), target.take(rows)) for rows in parts)
+    first = _fit_model(copy(model), *fitted, watched)
+    return model if isinstance(first, Constant) else first.for_refit()
 
 
 def _watch(encoder: Encoder, stage: Stage, features: pd.DataFrame, rows: pd.DataFrame) -> Watch:

@@ -3,17 +3,12 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal
 
 import numpy as np
 
 from catgrid.core.config import TUNED as TUNED
-
-
-class Cell(NamedTuple):
-    encoding: str
-    model: str
-
+from catgrid.engine.grid import Cell as Cell
 
 BLEND = Cell("all", "blend")
 
@@ -27,7 +22,7 @@ class Record:
     fold: str
     seed: int
     status: Literal["ok", "skipped", "failed"] = "ok"
-    reason: str = ""  # why it was skipped or failed
+    reason: str = ""  # why it did not finish
     log: str = ""  # of a failed run, relative to the experiment's folder
     config: dict[str, Any] = field(default_factory=dict)  # resolved: task, encoding, model, ...
     # Test metrics, the same after `val_`, the main one after `train_`, and the costs: encode_s,
@@ -42,6 +37,8 @@ class Record:
     provenance: dict[str, Any] = field(default_factory=dict)
     val: np.ndarray | None = None  # predictions for the fold's `val` rows, in order
     test: np.ndarray | None = None
+    #: Where the other folds are yet to choose the rounds: the test predictions at several.
+    stages: dict[int, np.ndarray] = field(default_factory=dict)
 
     @property
     def cell(self) -> Cell:

@@ -58,18 +58,61 @@ class TaskResults:
         cells = pd.Index(list(errors), tupleize_cols=False)
         return pd.DataFrame(means, index=cells, columns=list(self.folds), dtype=float).T
 
+    @property
+    def is_pooled(self) -> bool:
+        """Whether each fold was validated by the others."""
+        return self.config.get("validation") == "folds" and len(self.folds) > 1
+
+    def _error(self, cells: dict[str, Cell]) -> float:
+        """Of a cell for each fold, on rows that had no part in choosing it."""
+        name = self.metric if self.is_pooled else f"val_{self.metric}"
+        return float(
+            np.mean([r.metrics[name] for r in self.records if cells.get(r.fold) == r.cell])
+        )
+
     @cached_property
-    def choices(self) -> dict[str, Cell]:
-        """Each fold's choice on its own validation. The headline error is that of these."""
+    def _best_cells(self) -> dict[str, Cell]:
         return self.validation.dropna(how="all").idxmin(axis=1).to_dict()
 
     @cached_property
+    def _blend(self) -> dict[Cell, float]:
+        """The blend's weights, if it can be saved and does better than choosing one cell."""
+        blends = [record for record in self.records if record.cell == BLEND]
+        weights = blends[0].config.get("model", {}).get("saved", {}) if blends else {}
+        if len(weights) < 2 or self._error(dict.fromkeys(self.folds, BLEND)) >= self._error(
+            self._best_cells
+        ):
+            return {}
+        heaviest = sorted(weights, key=lambda name: -weights[name])
+        return {Cell(*name.split(" x ")): weights[name] for name in heaviest}
+
+    @cached_property
+    def choices(self) -> dict[str, Cell]:
+        """Each fold's choice on its own validation. The headline error is that of these."""
+        return dict.fromkeys(self.folds, BLEND) if self._blend else self._best_cells
+
+    @cached_property
     def selected(self) -> Cell | None:
-        """The cell to use from now on: the latest fold's choice, or the best mean without time."""
-        if "time" in self.data.rows:
+        """What to use from now on: the blend, the best mean, or the latest period's own choice."""
+        if self._blend:
+            return BLEND
+        if "time" in self.data.rows and not self.is_pooled:
             return self.choices.get(list(self.folds)[-1])
         means = self.validation.mean(skipna=False).dropna()
+        if self.is_pooled:
+            means[:] = [self._error(dict.fromkeys(self.folds, cell)) for cell in means.index]
         return means.idxmin() if len(means) else None
+
+    @cached_property
+    def dropped(self) -> set[Cell]:
+        """The cells that ran well, but were left behind before the last fold."""
+        went_on = (r for r in self.records if r.status != "ok" or r.fold == list(self.folds)[-1])
+        return {record.cell for record in self.records} - {record.cell for record in went_on}
+
+    @property
+    def members(self) -> dict[Cell, float]:
+        """The cells of the selected model and their weights, the heaviest first."""
+        return self._blend or ({self.selected: 1.0} if self.selected else {})
 
 
 @dataclass

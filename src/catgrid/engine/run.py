@@ -1,8 +1,10 @@
 """The three steps of a run: validate without some rows, refit with them, and test."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 
 import numpy as np
+import pandas as pd
 
 from catgrid.core import metrics
 from catgrid.design import Design
@@ -15,8 +17,9 @@ from catgrid.engine.task import Stage, Task
 
 TRAIN_SAMPLE = 5000  # rows on which a leaky encoding's training error is measured
 
-Stages = tuple[Stage, Stage]  # without the validation rows, and with them
-Shared = tuple[Encoded, Encoded] | tuple[None, None]
+STAGES = (
+    8  # the most numbers of rounds, each about 1.4 times the last, that other folds choose from
+)
 
 
 @dataclass(frozen=True)
@@ -30,19 +33,24 @@ class Tested:
     left_out: list[str]
     val: np.ndarray
     test: np.ndarray
+    stages: dict[int, np.ndarray] = field(default_factory=dict)
 
 
-def stages(task: Task, fold: Fold, seed: int, without: tuple[str, ...] = ()) -> Stages:
+def stages(task: Task, fold: Fold, seed: int, without: tuple[str, ...] = ()) -> list[Stage]:
+    """The rows of each of a run's fits: without its validation rows, if it has any, and with."""
     sources = task.data.about.sources
     columns = [name for name in task.available(fold.test) if sources.get(name) not in without]
-    return task.stage(fold.inner, columns, seed), task.stage(fold.train, columns, seed)
+    parts = [fold.train] if task.is_pooled else [fold.inner, fold.train]
+    return [task.stage(rows, columns, seed) for rows in parts]
 
 
-def encode_both(recipe: Recipe, both: Stages) -> tuple[Encoded, Encoded]:
+def encode_stages(recipe: Recipe, fits: list[Stage]) -> list[Encoded]:
     """The fits of an encoding for several models to share."""
-    first = encode(recipe, build_encoder(recipe), both[0])
-    second = encode(recipe, first.encoder.for_refit(), both[1])
-    return _compact(first, both[0]), _compact(second, both[1])
+    found: list[Encoded] = []
+    for stage in fits:
+        encoder = found[0].encoder.for_refit() if found else build_encoder(recipe)
+        found.append(_compact(encode(recipe, encoder, stage), stage))
+    return found
 
 
 def _compact(encoded: Encoded, stage: Stage) -> Encoded:
@@ -71,36 +79,66 @@ def refit(recipe: Recipe, stage: Stage, like: Pipeline) -> Pipeline:
     return fit(recipe, stage, encode(recipe, like.next_encoder, stage), like=like.model)
 
 
+def fit_validated(recipe: Recipe, task: Task, fold: Fold) -> Pipeline:
+    """Validate, and refit on all of the fold's training rows."""
+    columns = task.available(fold.test)
+    inner, whole = (task.stage(rows, columns, recipe.seed) for rows in (fold.inner, fold.train))
+    return refit(recipe, whole, validate(recipe, task, fold, inner))
+
+
 def predict(pipeline: Pipeline, task: Task, rows: np.ndarray) -> np.ndarray:
-    predicted = pipeline.predict(task.data.features.iloc[rows], task.data.rows.iloc[rows])
+    return _finite(pipeline.predict(task.data.features.iloc[rows], task.data.rows.iloc[rows]))
+
+
+def _finite(predicted: np.ndarray) -> np.ndarray:
     if not np.isfinite(predicted).all():
         raise ArithmeticError("the model's predictions are not all finite")
     return predicted
 
 
 def execute(
-    recipe: Recipe, task: Task, fold: Fold, both: Stages, shared: Shared = (None, None)
+    recipe: Recipe, task: Task, fold: Fold, fits: list[Stage], shared: Sequence[Encoded] = ()
 ) -> Tested:
-    """Validate, refit and test."""
-    rehearsal = validate(recipe, task, fold, both[0], shared[0])
+    """Validate, refit and test; or, where the other folds validate, fit once and test."""
+    found, history, val = {}, None, None
+    if len(fits) > 1:
+        rehearsal = validate(recipe, task, fold, fits[0], shared[0] if shared else None)
+        clock = Stopwatch(recipe)
+        val, history = predict(rehearsal, task, fold.val), rehearsal.model.history
+        found["val_s"] = clock.lap() + rehearsal.costs["encode_s"] + rehearsal.costs["fit_s"]
+        found |= metrics.scores(task.metric, task.y(fold.val), val, "val_")
+        encoded = shared[1] if shared else encode(recipe, rehearsal.next_encoder, fits[1])
+        pipeline = grown = fit(recipe, fits[1], encoded, like=rehearsal.model)
+    else:
+        encoded = shared[0] if shared else encode(recipe, build_encoder(recipe), fits[0])
+        watched = task.data.features.iloc[fold.test], task.data.rows.iloc[fold.test]
+        grown = fit(recipe, fits[0], encoded, watched, scored=True)
+        pipeline, found["val_s"] = grown.stopped_at(grown.model.rounds_), 0.0
     clock = Stopwatch(recipe)
-    val = predict(rehearsal, task, fold.val)
-    val_s = clock.lap() + rehearsal.costs["encode_s"] + rehearsal.costs["fit_s"]
-
-    encoded = shared[1] or encode(recipe, rehearsal.next_encoder, both[1])
-    pipeline = fit(recipe, both[1], encoded, like=rehearsal.model)
-
-    clock.lap()
-    test = predict(pipeline, task, fold.test)
-    costs = pipeline.costs | {"predict_s": clock.lap(), "val_s": val_s}
-    found = metrics.scores(task.metric, task.y(fold.test), test)
-    found |= metrics.scores(task.metric, task.y(fold.val), val, "val_")
-    found[f"train_{task.metric}"] = _training_error(task, fold, both[1], encoded, pipeline)
-    left_out = sorted({*task.data.features} - {*pipeline.columns})
-    history = [float(value) for value in rehearsal.model.history]
+    design = pipeline.encoder.design(task.data.features.iloc[fold.test])
+    test = _finite(pipeline.outcome.backward(pipeline.model.predict(design), _rows(task, fold)))
+    found |= pipeline.costs | {"predict_s": clock.lap()}
+    found[f"train_{task.metric}"] = _training_error(task, fold, fits[-1], encoded, pipeline)
     return Tested(
-        pipeline, found | costs, history, _curve(task, fold, pipeline), left_out, val, test
+        grown,
+        metrics.scores(task.metric, task.y(fold.test), test) | found,
+        [float(value) for value in (pipeline.model.history if history is None else history)],
+        [] if task.is_pooled else _curve(task, fold, pipeline, design),
+        sorted({*task.data.features} - {*fits[-1].X}),
+        test[:0] if val is None else val,
+        test,
+        _staged(task, fold, grown, design),
     )
+
+
+def _rows(task: Task, fold: Fold) -> pd.DataFrame:
+    return task.data.rows.iloc[fold.test]
+
+
+def _staged(task: Task, fold: Fold, grown: Pipeline, design: Design) -> dict[int, np.ndarray]:
+    rows, model = _rows(task, fold), grown.model
+    staged = {n: model.stopped_at(n).predict(design) for n in model.checkpoints()[-STAGES:]}
+    return {n: _finite(grown.outcome.backward(predicted, rows)) for n, predicted in staged.items()}
 
 
 def _training_error(
@@ -113,11 +151,10 @@ def _training_error(
     return metrics.error(task.metric, rows["y"].to_numpy(), predicted)
 
 
-def _curve(task: Task, fold: Fold, pipeline: Pipeline) -> list[dict[str, float]]:
+def _curve(task: Task, fold: Fold, pipeline: Pipeline, design: Design) -> list[dict[str, float]]:
     if not pipeline.model.grows:
         return []
-    rows, y = task.data.rows.iloc[fold.test], task.y(fold.test)
-    design = pipeline.encoder.design(task.data.features.iloc[fold.test])
+    rows, y = _rows(task, fold), task.y(fold.test)
     return [
         {
             "trees": trees,

@@ -14,18 +14,24 @@ from catgrid.core import metrics
 from catgrid.engine import meter, run
 from catgrid.engine.build import build_model, with_defaults
 from catgrid.engine.importance import importance
-from catgrid.engine.pipeline import Pipeline
+from catgrid.engine.pipeline import Encoded, Pipeline, fit
+from catgrid.engine.pipeline import encode as encode_stage
 from catgrid.engine.recipe import Recipe
 from catgrid.engine.splits import Fold
-from catgrid.engine.task import Task
-from catgrid.store.predictor import Predictor
+from catgrid.engine.task import Stage, Task
+from catgrid.store.predictor import Member, Predictor
 
 _imports: dict[str, tuple[float, float]] = {}  # by model class: its seconds and megabytes
 
 
 @lru_cache(maxsize=1)
-def _stages(task: Task, fold: int, seed: int, without: tuple[str, ...]) -> run.Stages:
+def _stages(task: Task, fold: int, seed: int, without: tuple[str, ...]) -> list[Stage]:
     return run.stages(task, task.folds[fold], seed, without)
+
+
+@lru_cache(maxsize=1)
+def _inner(task: Task, fold: int, seed: int) -> Stage:
+    return task.stage(task.folds[fold].inner, task.available(task.folds[fold].test), seed)
 
 
 def _load(recipe: Recipe) -> str:
@@ -44,22 +50,22 @@ def _peak_mb(library: str) -> float:
     return meter.peak_mb() - sum(mb for name, (_, mb) in _imports.items() if name != library)
 
 
-def _opened(shared: bytes | None) -> tuple[run.Shared, float]:
-    return pickle.loads(shared) if shared else ((None, None), 0.0)
+def _opened(shared: bytes | None) -> tuple[list[Encoded], float]:
+    return pickle.loads(shared) if shared else ([], 0.0)
 
 
 def encode(task: Task, recipe: Recipe, fold: int, without: tuple[str, ...]) -> bytes:
-    """A shared encoding's two fits, and their peak memory."""
+    """A shared encoding's fits, and their peak memory."""
     library = _load(Recipe({}, recipe.network or recipe.model))
-    both = run.encode_both(recipe, _stages(task, fold, recipe.seed, without))
+    both = run.encode_stages(recipe, _stages(task, fold, recipe.seed, without))
     return pickle.dumps((both, _peak_mb(library)))
 
 
 def trial(task: Task, recipe: Recipe, fold: int, shared: bytes | None) -> float:
-    """The validation error."""
-    rows, stage = task.folds[fold], _stages(task, fold, recipe.seed, ())[0]
+    """The error on validation rows of the fold's own, so that its test rows choose nothing."""
     _load(recipe)
-    pipeline = run.validate(recipe, task, rows, stage, _opened(shared)[0][0])
+    rows, encoded = task.folds[fold], next(iter(_opened(shared)[0]), None)
+    pipeline = run.validate(recipe, task, rows, _inner(task, fold, recipe.seed), encoded)
     return metrics.error(task.metric, task.y(rows.val), run.predict(pipeline, task, rows.val))
 
 
@@ -71,7 +77,8 @@ def execute(
     encodings, encoding_mb = _opened(shared)
     found = vars(run.execute(recipe, task, task.folds[fold], both, encodings))
     pipeline, peak = found.pop("pipeline"), max(_peak_mb(library), encoding_mb)
-    size = len(Predictor.of(pipeline, {}, task.data.about.classes).to_bytes())
+    stopped = pipeline.stopped_at(pipeline.model.rounds_)
+    size = len(Predictor.of(stopped, {}, task.data.about.classes).to_bytes())
     found["metrics"] |= {"size_bytes": size, "peak_mb": peak, "import_s": _imports[library][0]}
     found["config"] = asdict(with_defaults(recipe))
     return found, pickle.dumps(pipeline) if keep else None
@@ -79,28 +86,39 @@ def execute(
 
 def vectors(shared: bytes) -> pd.DataFrame:
     """The table of a shared embedding's refit."""
-    return pickle.loads(shared)[0][1].encoder.vectors()
+    return pickle.loads(shared)[0][-1].encoder.vectors()
 
 
-def importances(task: Task, tested: bytes) -> pd.DataFrame:
-    return importance(pickle.loads(tested), task, task.folds[-1].test)
+def importances(task: Task, tested: bytes, rounds: int | None) -> pd.DataFrame:
+    return importance(pickle.loads(tested).stopped_at(rounds), task, task.folds[-1].test)
 
 
 def test_on(task: Task, recipe: Recipe, fold: Fold) -> np.ndarray:
     """The test predictions of a run on a fold that is not among the task's own."""
-    return run.execute(recipe, task, fold, run.stages(task, fold, recipe.seed)).test
+    return run.predict(run.fit_validated(recipe, task, fold), task, fold.test)
 
 
-def _final(task: Task, recipe: Recipe, tested: bytes, scored: np.ndarray) -> Pipeline:
+def _final(task: Task, recipe: Recipe, tested: Pipeline, scored: np.ndarray) -> Pipeline:
     stage = task.stage(task.split.final(task.data), task.available(scored), recipe.seed)
-    return run.refit(recipe, stage, pickle.loads(tested))
+    return run.refit(recipe, stage, tested)
 
 
 def predict_future(task: Task, recipe: Recipe, tested: bytes, rows: np.ndarray) -> np.ndarray:
-    return run.predict(_final(task, recipe, tested, rows), task, rows)
+    return run.predict(_final(task, recipe, pickle.loads(tested), rows), task, rows)
 
 
-def predictor(task: Task, recipe: Recipe, tested: bytes) -> bytes:
-    """The saved model: the tested pipeline's choices, on all the rows that it may see."""
-    pipeline, about = _final(task, recipe, tested, task.folds[-1].test), task.data.about
-    return Predictor.of(pipeline, about.schema, about.classes).to_bytes()
+def predictor(task: Task, cells: list[tuple[Recipe, float, int | None, list[bytes]]]) -> bytes:
+    """The saved model. A cell comes with its weight, its rounds and its folds' pipelines."""
+    members, about, encodings = [], task.data.about, {}
+    final = task.split.final(task.data)
+    stage = task.stage(final, task.available(final), cells[0][0].seed)
+    for recipe, weight, rounds, kept in cells:
+        folds = [pickle.loads(pipeline).stopped_at(rounds) for pipeline in kept]
+        if (key := repr(recipe.encoding)) not in encodings:
+            encodings[key] = encode_stage(recipe, folds[-1].next_encoder, stage)
+        refitted = fit(recipe, stage, encodings[key], like=folds[-1].model)
+        members.append(Member.of(refitted, weight))
+        members += [
+            Member.of(pipeline, weight / len(folds)) for pipeline in folds if len(folds) > 1
+        ]
+    return Predictor(members, about.schema, about.classes).to_bytes()

@@ -26,6 +26,7 @@ class Stage:
     X: pd.DataFrame
     target: Target
     outcome: Classes | Values
+    text: list[str]  # the columns of `X` that only an encoding for text gets
 
     @property
     def numeric(self) -> list[str]:
@@ -48,10 +49,29 @@ class Task:
     def folds(self) -> list[Fold]:
         return self.split(self.data)
 
+    @property
+    def is_pooled(self) -> bool:
+        """Whether each fold is validated by the others, and not by rows of its own."""
+        return self.config.validation == "folds" and len(self.folds) > 1
+
+    def fold(self, name: str) -> Fold:
+        return next(fold for fold in self.folds if fold.name == name)
+
+    def validating(self, fold: Fold) -> np.ndarray:
+        """The rows on which choices are made for this fold."""
+        if not self.is_pooled:
+            return fold.val
+        return np.concatenate([other.test for other in self.folds if other is not fold])
+
     @cached_property
     def fold_keys(self) -> dict[str, str]:
         """By fold, a hash of all that its fits depend on but their encoding, model and seed."""
-        rules = [self.config.scale, self.config.half_life, self.config.split.get("gap")]
+        rules = [
+            self.config.scale,
+            self.config.half_life,
+            self.config.split.get("gap"),
+            self.is_pooled,
+        ]
         return {
             fold.name: digest(
                 self.data.fingerprint(fold.train, fold.test, fold.inner, fold.val), rules
@@ -90,7 +110,7 @@ class Task:
             groups=units(about),
             holdout=set_aside(self.data, rows, HOLDOUT_SHARE, seed),
         )
-        return Stage(X, target, outcome)
+        return Stage(X, target, outcome, [name for name in self.data.about.text if name in X])
 
 
 def _varies(column: pd.Series) -> bool:

@@ -10,7 +10,7 @@ from typing import Any
 
 from catgrid.core.config import plain
 from catgrid.core.errors import CatgridError, Unsupported
-from catgrid.engine import tuning
+from catgrid.engine import race, tuning
 from catgrid.engine.grid import Grid, Run
 from catgrid.engine.recipe import Recipe
 from catgrid.engine.record import Record
@@ -25,8 +25,11 @@ STEPS = "catgrid.engine.steps"
 class Watcher:
     """Is told how training goes. This one says nothing."""
 
-    def begin(self, task: Task, kept: list[Record], due: int) -> None:
-        """Some runs have records from before, and `due` are to be trained."""
+    def begin(self, task: Task) -> None:
+        """What follows is about this task."""
+
+    def queued(self, kept: list[Record], due: int, later: int) -> None:
+        """Some runs have records from before, `due` are next, and about `later` will follow."""
 
     def finished(self, record: Record) -> None:
         """Called from several threads."""
@@ -44,6 +47,9 @@ class Trainer:
 
     def runs(self) -> list[Run]:
         return list(self.grid.runs(len(self.task.folds)))
+
+    def heats(self) -> Iterator[list[Run]]:
+        return race.heats(self.task, self.grid, self.record)
 
     def record(self, run: Run) -> Record | None:
         return self.shelf.record(self.grid.key(self.task, run))
@@ -92,7 +98,7 @@ class Trainer:
     def train(self, run: Run, worker: Worker) -> Record:
         """The run's record, whatever became of it."""
         recipe, fold = self.grid.recipe(run), self.task.folds[run.fold].name
-        names = self.task.name, run.encoding, run.model_name, fold, run.seed
+        names = self.task.name, *run.cell, fold, run.seed
         try:
             found = self._fit(run, recipe, worker)
         except Unsupported as error:
@@ -107,13 +113,13 @@ class Trainer:
         return Record(key, *names, config=config, provenance=provenance, **found)
 
     def _fit(self, run: Run, recipe: Recipe, worker: Worker) -> dict[str, Any]:
-        """The last fold's first seed also keeps its pipeline, to be explained and refitted."""
+        """The first seed also keeps its pipeline, to be explained, refitted or saved."""
         first_seed, trials = run.seed == self.grid.seeds[0], []
         if run.tuned:
             trials = self._search(run, worker)
             scored = (trial for trial in trials if "error" in trial)
             recipe = recipe.with_params(min(scored, key=lambda trial: trial["error"])["params"])
-        keep = first_seed and run.fold == len(self.task.folds) - 1
+        keep = first_seed and (self.task.is_pooled or run.fold == len(self.task.folds) - 1)
         shared = self.shared(run, recipe, worker)
         found, pipeline = self.step(worker, "execute", recipe, run.fold, shared, keep)
         if pipeline:
@@ -128,7 +134,8 @@ class Trainer:
         def attempt(number: int, params: tuning.Params) -> tuning.Trial:
             def score() -> bytes:
                 recipe, trial = base.with_params(params), {"number": number, "params": params}
-                shared = None if recipe.is_joint else self.shared(run, recipe, worker)
+                alone = recipe.is_joint or self.task.is_pooled  # its shared fit saw these rows
+                shared = None if alone else self.shared(run, recipe, worker)
                 try:
                     trial["error"] = self.step(worker, "trial", recipe, run.fold, shared)
                 except CatgridError as error:
@@ -145,20 +152,29 @@ class Trainer:
         return tuning.search(self.grid.tune, suggest, attempt)
 
     def tested(self, run: Run, worker: Worker) -> bytes:
-        """The pipeline that the last fold tested. It is fitted again if the shelf has lost it."""
+        """The pipeline that the run tested. It is fitted again if the shelf has lost it."""
         key = self.grid.key(self.task, run)
         if self.shelf.get("models", key) is None:
             self._fit(run, self.grid.recipe(run), worker)
         return self.shelf.get("models", key) or b""
 
 
-def train(trainer: Trainer, runs: Iterable[Run], team: list[Worker], watcher: Watcher) -> None:
-    """Train those of the runs that have no record, or one of a failure."""
-    kept, due = [], []
-    for run in runs:
-        if (record := trainer.record(run)) and record.status != "failed":
-            kept.append(replace(record, val=None, test=None))
-        else:
-            due.append(run)
-    watcher.begin(trainer.task, kept, len(due))
-    share_out(trainer.works(due, watcher.finished), team)
+def train(
+    trainer: Trainer, team: list[Worker], watcher: Watcher, batch: list[Run] | None = None
+) -> list[Run]:
+    """Train the task's runs, or a batch of them, but for those that have a record of no failure."""
+    grid, every = trainer.grid, []
+    watcher.begin(trainer.task)
+    for number, runs in enumerate([batch] if batch else trainer.heats()):
+        kept, due = [], []
+        for run in runs:
+            if (record := trainer.record(run)) and record.status != "failed":
+                kept.append(replace(record, val=None, test=None, stages={}))
+            else:
+                due.append(run)
+        ahead = range(number, len(trainer.task.folds) - 1) if number < len(grid.race) else ()
+        later = sum(grid.race[min(k, len(grid.race) - 1)] for k in ahead) * len(grid.seeds)
+        watcher.queued(kept, len(due), later * bool(due) * trainer.task.is_pooled)
+        share_out(trainer.works(due, watcher.finished), team)
+        every += runs
+    return every

@@ -1,5 +1,6 @@
 """The interface of a model."""
 
+from copy import copy
 from dataclasses import dataclass, field, fields, replace
 from typing import Any, ClassVar, Literal, Self
 
@@ -24,6 +25,10 @@ class Model:
     history: list[float] = field(default_factory=list, init=False)  # held-out loss per round
 
     handles_categories: ClassVar[bool] = False
+    #: Whether it has `checkpoints` after a fit with `overruns` set, which keeps every round that
+    #: it tried on the watched rows, so that other rows can choose among them.
+    rewinds: ClassVar[bool] = False
+    overruns = False
 
     def __post_init__(self) -> None:
         for setting in fields(self):
@@ -56,6 +61,19 @@ class Model:
     def stages(self, X: Design) -> list[tuple[int, float, np.ndarray]]:
         """For growing parts of an ensemble: trees, share of the fit time, and predictions."""
         raise NotImplementedError
+
+    def checkpoints(self) -> list[int]:
+        """The rounds, in rising order, that a fit which overran can be stopped at."""
+        if not (self.rewinds and self.overruns and self.history):
+            return []
+        steps = np.arange(np.ceil(2 * np.log2(len(self.history))) + 1)
+        return np.unique(np.round(2 ** (steps / 2))).astype(int).tolist()
+
+    def stopped_at(self, rounds: int) -> Self:
+        """A copy of a fit that overran, as it was after so many rounds, or after its last."""
+        stopped = copy(self)
+        stopped.overruns, stopped.rounds_ = False, min(rounds, len(self.history))
+        return stopped
 
     def table_size(self) -> int:
         """The number of weights that the model keeps for one-hot levels."""

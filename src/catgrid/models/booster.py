@@ -50,6 +50,7 @@ class Booster(Model):
     max_levels: Whole = 2000
 
     handles_categories: ClassVar[bool] = True
+    rewinds: ClassVar[bool] = True
 
     def _prepare(self, X: Design, target: Target) -> None:
         self.n_classes = target.n_classes

@@ -5,7 +5,7 @@ from functools import cached_property
 from importlib import import_module
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Annotated, Any
+from typing import Annotated, Any, Self
 
 import numpy as np
 import pandas as pd
@@ -42,10 +42,18 @@ class CatBoost(Booster):
             pool(X, target),
             eval_set=pool(*watch) if watch else None,
             early_stopping_rounds=self.patience if watch else None,
-            use_best_model=bool(watch and self.patience),
+            use_best_model=bool(watch and self.patience and not self.overruns),
         )
         self.history = next(iter(booster.evals_result_["validation"].values())) if watch else []
         self.rounds_ = booster.tree_count_
+        if self.overruns and self.history:
+            self.rounds_ = int(np.argmin(self.history)) + 1
+
+    def stopped_at(self, rounds: int) -> Self:
+        stopped = super().stopped_at(rounds)
+        stopped.booster = self.booster.copy()
+        stopped.booster.shrink(stopped.rounds_)
+        return stopped
 
     def predict(self, X: Design) -> np.ndarray:
         return _predict(self.booster, self.common(X), self.n_classes, self.threads)

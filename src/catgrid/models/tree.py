@@ -2,7 +2,7 @@
 
 from copy import copy
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
@@ -30,6 +30,8 @@ class Tree(Model):
     colsample: kinds.Sample = 1.0
     patience: kinds.Rounds | None = None
 
+    rewinds: ClassVar[bool] = True
+
     def __post_init__(self) -> None:
         super().__post_init__()
         kinds.checked_depth(self.shape, self.depth)
@@ -55,14 +57,33 @@ class Tree(Model):
             self.fitted = estimator.grow(train, None)
         else:
             estimator.n_trees = self.rounds or self.n_trees
-            self.fitted = estimator.grow(train, held_out)
+            self.fitted = estimator.grow(train, held_out, keep_all=self.overruns)
             self.rounds_, self.history = self.fitted.n_trees_, list(self.fitted.history_)
+            if self.checkpoints():
+                self.rounds_ = int(np.argmin(self.history)) + 1
+
+    def checkpoints(self) -> list[int]:
+        if not (self.overruns and self.patience and self.history) or self.ensemble == "forest":
+            return []
+        return list(self.by_depth) if self.ensemble == "single" else super().checkpoints()
+
+    def stopped_at(self, rounds: int) -> Self:
+        stopped = super().stopped_at(rounds)
+        if self.ensemble == "single":
+            stopped.rounds_ = max(depth for depth in self.by_depth if depth <= rounds)
+            stopped.fitted, stopped.by_depth = self.by_depth[stopped.rounds_], {}
+        else:
+            stopped.fitted = copy(self.fitted)
+            stopped.fitted.trees_ = self.fitted.trees_.first(stopped.rounds_)
+        return stopped
 
     def _choose_depth(self, estimator: Any, *rows: Any) -> None:
+        self.by_depth: dict[int, Any] = {}
         for tried, depth in enumerate([*range(FIRST_DEPTH, self.depth, 2), self.depth]):
             estimator.depth = depth
             fitted = copy(estimator).grow(*rows)
             self.history.append(float(fitted.history_[-1]))
+            self.by_depth |= {depth: fitted} if self.overruns else {}
             best = int(np.argmin(self.history))
             if tried == best:
                 self.fitted, self.rounds_ = fitted, depth

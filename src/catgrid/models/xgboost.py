@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from functools import cached_property
 from importlib import import_module
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -44,7 +44,12 @@ class XGBoost(Booster):
                 kept = done
             elif done - kept == self.patience:
                 break
-        self.rounds_, self.booster = kept, booster[:kept]
+        self.rounds_, self.booster = kept, booster[: done if self.overruns else kept]
+
+    def stopped_at(self, rounds: int) -> Self:
+        stopped = super().stopped_at(rounds)
+        stopped.booster = self.booster[: stopped.rounds_]
+        return stopped
 
     def predict(self, X: Design) -> np.ndarray:
         self.booster.set_param({"device": "cpu", "nthread": self.threads})

@@ -44,6 +44,7 @@ class Table(Exhibit):
     rows: list[dict[str, Any]]
     formats: dict[str, Format] = field(default_factory=dict)
     folded: bool = False
+    most: int | None = field(default=None, kw_only=True)  # rows to show; the CSV has them all
 
     @property
     def columns(self) -> list[str]:

@@ -5,6 +5,7 @@ import pandas as pd
 from catgrid.engine.results import Results
 from catgrid.report import wording
 from catgrid.report.scores import Scores
+from catgrid.report.sections.costs import clock
 
 SHOWN = 5
 MOST_TASKS = 3
@@ -13,20 +14,22 @@ MOST_TASKS = 3
 def leaderboard(scores: Scores) -> pd.DataFrame:
     """In order of validation error, with the selected cell first and the best baseline last."""
     validation = {cell: scores.mean(cell, f"val_{scores.task.metric}") for cell in scores.runs}
-    best = sorted(scores.cells, key=lambda cell: (cell != scores.selected, validation[cell]))
+    cells = dict.fromkeys([*filter(None, [scores.selected]), *scores.cells])
+    best = sorted(cells, key=lambda cell: (cell != scores.selected, validation[cell]))
     write = scores.metric.write
     rows = [
         {
             "Encoding and model": scores.name(cell) + " (selected)" * (cell == scores.selected),
             "Validation": write(validation[cell]),
             f"Test {scores.metric.name}": write(scores.mean(cell, scores.task.metric)),
-            "Time to fit": ""
+            f"{clock(scores)} to fit": ""
             if cell == scores.baseline
             else wording.seconds(scores.fit_time(cell)),
         }
         for cell in (*best[:SHOWN], *filter(None, [scores.baseline]))
     ]
-    return pd.DataFrame(rows)
+    # Where the folds validate one another, the two errors are the same.
+    return pd.DataFrame(rows).drop(columns=["Validation"] * scores.task.is_pooled)
 
 
 def with_leaderboard(answer: str, results: Results) -> str:

@@ -30,7 +30,7 @@ def escaped(text: str) -> str:
 
 def _texts(table: Table) -> list[list[str]]:
     columns = table.columns
-    entries = [[table.entry(row, column) for column in columns] for row in table.rows]
+    entries = [[table.entry(row, column) for column in columns] for row in table.rows[: table.most]]
     body = [[f"{e.text} ({e.interval})" if e.interval else e.text for e in row] for row in entries]
     return [columns, *body]
 

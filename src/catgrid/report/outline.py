@@ -75,7 +75,7 @@ def _in_full(tasks: list[Scores]) -> Iterator[Chapter]:
             grid.errors(scores),
             grid.tuning(scores),
             grid.leaks(scores),
-            costs.costs(scores),
+            costs.costs(scores.whole_grid, chosen=scores.lead),
             breakdown.breakdown(scores),
             importance.importance(scores),
             embeddings.embeddings(scores.task),

@@ -43,6 +43,8 @@ def comparison(results: Results, runs: pd.DataFrame) -> pd.DataFrame:
     keys = [runs[key] for key in CELL]
     table = runs[measures].astype(float).where(finished).groupby(keys, sort=False).mean()
     status = runs["status"].groupby(keys, sort=False).agg(_status)
+    dropped = [(name, *cell) for name, task in results.tasks.items() for cell in task.dropped]
+    status = status.mask(status.index.isin(dropped), "dropped") if dropped else status
     chosen = [(name, *task.selected) for name, task in results.tasks.items() if task.selected]
     table.insert(0, "selected", [cell in chosen for cell in table.index])
     table.insert(0, "runs", finished.groupby(keys, sort=False).sum())

@@ -1,5 +1,6 @@
 """A task's test errors, cell by cell, with what is needed to compare them."""
 
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -50,6 +51,27 @@ class Scores:
         self.cells = [cell for cell in self.grid if cell in self.runs]
         self.selected = task.selected if task.selected in self.runs else None
         self.leaky = {r.encoding for r in task.records if r.config.get("encoding", {}).get("leaky")}
+
+    @cached_property
+    def whole_grid(self) -> "Scores":
+        """Every cell, on the folds that all of them ran. Its selected cell is the best on those."""
+        task = self.task
+        if not task.dropped:
+            return self
+        first = next(iter(task.folds))
+        records = [
+            replace(
+                r, metrics=r.metrics | {f"val_{task.metric}": r.metrics.get(task.metric, np.nan)}
+            )
+            for r in task.records
+            if r.fold == first and r.cell != BLEND
+        ]
+        return Scores(replace(task, folds={first: task.folds[first]}, records=records))
+
+    @property
+    def lead(self) -> Cell | None:
+        """The selected cell or, of a blend, the heaviest."""
+        return next(iter(self.task.members), None) if self.selected else None
 
     @cached_property
     def positions(self) -> np.ndarray:
@@ -148,7 +170,7 @@ class Scores:
     def status(self, cell: Cell) -> str:
         """Why a cell has no score."""
         statuses = {record.status for record in self.records.get(cell, [])}
-        return next((s for s in ("failed", "skipped") if s in statuses), "not run")
+        return next((s for s in ("failed", "skipped") if s in statuses), "dropped")
 
     def is_fair(self, cell: Cell) -> bool:
         """Whether it is an untuned cell that uses the categories without leaking the target."""

@@ -13,7 +13,7 @@ from catgrid.core.files import locked, write_bytes
 from catgrid.engine.record import Record
 from catgrid.engine.shelf import Shelf
 
-FORMAT = 1
+FORMAT = 2
 
 
 def path_of(folder: Path, key: str) -> Path:
@@ -21,25 +21,30 @@ def path_of(folder: Path, key: str) -> Path:
 
 
 def save(record: Record, folder: Path) -> None:
-    fields = {k: v for k, v in vars(record).items() if k not in ("val", "test")}
+    fields = {k: v for k, v in vars(record).items() if k not in ("val", "test", "stages")}
     columns = {}
     if record.val is not None and record.test is not None:
         both = np.concatenate([record.val, record.test])
         columns["test"] = np.arange(len(both)) >= len(record.val)
-        columns |= {f"p{k}": values for k, values in enumerate(both.reshape(len(both), -1).T)}
+        for name, array in {"": both, **record.stages}.items():
+            columns |= {f"{name}p{k}": v for k, v in enumerate(array.reshape(len(both), -1).T)}
     table = pa.table(columns, metadata={"catgrid": json.dumps({"format": FORMAT, **fields})})
     write_parquet(path_of(folder, record.key), table, use_dictionary=False)
 
 
 def load(path: Path) -> Record:
+    """Format 1 is format 2 without stages."""
     table = read_parquet(path)
     fields = json.loads(table.schema.metadata[b"catgrid"])
     check_format(path, fields.pop("format"), FORMAT)
-    if table.num_columns:
-        test, *values = (column.to_numpy() for column in table.columns)
-        both = values[0] if len(values) == 1 else np.column_stack(values)
+    parts: dict[str, list[np.ndarray]] = {}
+    for name in table.column_names[1:]:
+        parts.setdefault(name.partition("p")[0], []).append(table[name].to_numpy())
+    arrays = {k: v[0] if len(v) == 1 else np.column_stack(v) for k, v in parts.items()}
+    if arrays:
+        both, test = arrays.pop(""), table["test"].to_numpy()
         fields |= {"val": both[~test], "test": both[test]}
-    return Record(**fields)
+    return Record(**fields, stages={int(rounds): array for rounds, array in arrays.items()})
 
 
 def find(folder: Path, key: str) -> Record | None:

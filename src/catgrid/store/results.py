@@ -23,14 +23,14 @@ PARTS = [part.name for part in fields(Fold)][1:]
 
 
 def save_task(found: TaskResults, folder: Path) -> None:
-    """A finished run is named by its key. Any other record may change, so it is kept here."""
+    """A finished run is named by its key. A record that depends on others too is kept here."""
     folder = folder / LATEST / found.name
     found.data.save(folder / "dataset.parquet")
     for name in TABLES:
         if (table := getattr(found, name)) is not None:
             write_parquet(folder / f"{name}.parquet", pa.Table.from_pandas(table))
     for record in found.records:
-        if not _is_trained(record):
+        if found.is_pooled or not _is_trained(record):
             records.save(record, folder / "records")
     arrays: dict[str, Any] = {}
     for number, fold in enumerate(found.folds.values()):

@@ -163,7 +163,13 @@ class Watch:
         return False
 
 
-def fit_trees(train: Rows, held_out: Rows | None, objective: Objective, settings: Settings) -> Fit:
+def fit_trees(
+    train: Rows,
+    held_out: Rows | None,
+    objective: Objective,
+    settings: Settings,
+    keep_all: bool = False,
+) -> Fit:
     # One thread's CPU time is its wall time on an idle machine, and stays fair on a busy one.
     now = time.thread_time if settings.threads == 1 else time.perf_counter
     began = now()
@@ -178,7 +184,9 @@ def fit_trees(train: Rows, held_out: Rows | None, objective: Objective, settings
         clock.append(now() - began)
         if finished:
             break
-    kept = watch.best if watch and watch.patience else counts[-1]
+    kept = counts[-1]
+    if watch and watch.patience:
+        kept = len(watch.history) if keep_all else watch.best
     tree, feature, gain = np.concatenate(gains).T
     importances = np.bincount(feature.astype(int), gain * (tree < kept), train.design.width)
     return Fit(

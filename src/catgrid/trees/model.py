@@ -75,6 +75,9 @@ class Trees:
             starts,
         )
 
+    def first(self, count: int) -> Trees:
+        return self.joined([self], count)
+
     def small_tables(self) -> np.ndarray:
         """The leaves by output, with room to read past the last; no rows if a tree is too large."""
         leaves, outputs = self.values.shape

@@ -20,6 +20,7 @@ from catgrid.core.config import GROUPS, NAME, Config
 from catgrid.core.errors import CatgridError, nearest
 from catgrid.workflow.request import Request
 
+OVERLAYS = ("experiment", "effort")
 SETTING = re.compile(r"(model|encoding)\.([\w-]+)\.(\w+)=")
 
 
@@ -32,9 +33,10 @@ def available(request: Request, group: str) -> dict[str, Path]:
 
 def mentioned(request: Request) -> dict[tuple[str, str], Path]:
     """The groups' files that the request can reach by name. Composing all would take seconds."""
-    files = {(g, n): p for g in (*GROUPS, "experiment") for n, p in available(request, g).items()}
+    files = {(g, n): p for g in (*GROUPS, *OVERLAYS) for n, p in available(request, g).items()}
     roots = (root for folder in request.conf_folders for root in folder.glob("catgrid.yaml"))
-    texts = [*request.overrides, request.experiment, next(roots).read_text(encoding="utf-8")]
+    texts = [*request.overrides, request.experiment, request.overlay or ""]
+    texts.append(next(roots).read_text(encoding="utf-8"))
     reached = {}
     while texts:
         words = set(NAME.findall(re.sub(r"(?m)^\s*#.*", "", texts.pop())))
@@ -62,6 +64,9 @@ def _own_hydra(**nodes: Any) -> Iterator[None]:
 def _compose(request: Request, overrides: list[str]) -> Any:
     mounted = [{f"{g}@{g}.{name}": name} for g, name in mentioned(request) if g in GROUPS]
     defaults = ["catgrid_schema", "_self_", "catgrid", *mounted, {"experiment": request.experiment}]
+    if request.overlay:
+        defaults.append({"effort": request.overlay})
+        overrides = ["cells=[]", "race=[]"] * request.lists_grid + overrides
     searched = {"searchpath": [f"file://{folder}" for folder in request.conf_folders]}
     root = {"defaults": defaults, "hydra": searched}
     with _own_hydra(catgrid_schema=Config, catgrid_request=root):
@@ -128,10 +133,15 @@ def resolve(request: Request) -> Config:
     if request.experiment not in experiments:
         hint = nearest(request.experiment, experiments)
         raise CatgridError(f"There is no experiment {request.experiment!r}. {hint}")
+    if request.effort not in (None, *(efforts := available(request, "effort"))):
+        raise CatgridError(
+            f"There is no effort {request.effort!r}. {nearest(str(request.effort), efforts)}"
+        )
     for override in request.overrides:
         key, _, value = override.partition("=")
-        if (key := key.lstrip("+~")) in (*GROUPS, "experiment"):
-            how = "outside set" if key == "experiment" else f"as a list: {key}s=[...]"
+        if (key := key.lstrip("+~")) in (*GROUPS, *OVERLAYS):
+            ways = {"experiment": "outside set", "effort": f"as --effort {value}"}
+            how = ways.get(key, f"as a list: {key}s=[...]")
             raise CatgridError(f"{override} is no override. Give it {how}.")
         if key[:-1] in GROUPS and key[-1] == "s" and not value.startswith(("[", "$")):
             raise CatgridError(f"{key} must be a list, such as {key}=[{value or 'a,b'}].")
@@ -140,8 +150,16 @@ def resolve(request: Request) -> Config:
         values: Any = OmegaConf.to_container(composed, resolve=True, throw_on_missing=True)
     except (HydraException, OmegaConfBaseException, YAMLError, UnicodeError, ImportError) as error:
         raise CatgridError(_explain(request, error)) from error
+    cells = values["cells"]
+    if not isinstance(cells, list) or any(not isinstance(c, list) or len(c) != 2 for c in cells):
+        raise CatgridError("cells must be a list of pairs, such as cells=[[one_hot,linear]].")
+    paired = {
+        "encoding": [str(cell[0]) for cell in cells],
+        "model": [str(cell[1]) for cell in cells],
+    }
     for group in GROUPS:
-        names, entries = values[f"{group}s"], values[group]
+        values[f"{group}s"] = list(dict.fromkeys(values[f"{group}s"]))
+        names, entries = values[f"{group}s"] + paired.get(group, []), values[group]
         if not names and group != "source":
             raise CatgridError(f"{group}s must be a list with a name in it.")
         for name in names:
@@ -149,5 +167,4 @@ def resolve(request: Request) -> Config:
                 hint = nearest(name, {*entries, *available(request, group)})
                 raise CatgridError(f"There is no {group} {name!r}. {hint}")
         values[group] = {name: entries[name] for name in names}
-        values[f"{group}s"] = list(values[group])
     return Config.from_plain(values)

@@ -18,7 +18,7 @@ from catgrid.tables.names import key
 from catgrid.tables.prepare import prepare
 
 TARGET = "catgrid target"
-FLAGS = {"category": "categorical", "number": "numeric", "date": "dates"}
+FLAGS = {"category": "categorical", "number": "numeric", "date": "dates", "text": "text"}
 
 
 class Settings:
@@ -42,7 +42,8 @@ class Settings:
 class TableEstimator(BaseEstimator):
     """`fit` validates on a fifth of its rows, as a comparison does, and then refits on all.
 
-    `roles` says which columns are a "category", a "number" or a "date"; others are ignored. `time`
+    `roles` says which columns are a "category", "text", a "number" or a "date";
+    others are ignored. `time`
     or `group` names a column that decides which rows validate, and whose targets a row may see.
     """
 
@@ -62,9 +63,7 @@ class TableEstimator(BaseEstimator):
         if not (fold := splits.validated("all", task.data, rows, rows)):
             raise CatgridError("There are too few rows, times or groups to validate on some.")
         recipe = Recipe.of(self.encoding.values, self.model.values, self.random_state)
-        inner, whole = run.stages(task, fold, recipe.seed)
-        pipeline = run.refit(recipe, whole, run.validate(recipe, task, fold, inner))
-        about = task.data.about
+        pipeline, about = run.fit_validated(recipe, task, fold), task.data.about
         self.predictor_ = Predictor.of(pipeline, about.schema, about.classes)
         self.feature_names_in_ = np.array([str(name) for name in X.columns], object)
         self.n_features_in_ = len(self.feature_names_in_)

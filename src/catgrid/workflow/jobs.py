@@ -85,11 +85,12 @@ def train(plan: Plan, job: Job, cores: str, attempt: str) -> None:
         for name, planned in job.runs.items():  # in turn, so that memory holds one dataset
             trainer = _trainer(plan, job, name, since)
             runs = [run for run in planned if run.fold < len(trainer.task.folds)]
-            training.train(trainer, runs, team, progress)
+            whole = runs == trainer.runs()
+            runs = training.train(trainer, team, progress, None if whole else runs) if runs else []
             keys += [plan.grid.key(trainer.task, run) for run in runs]
-            if runs == trainer.runs():  # while the workers have their libraries
+            if whole:  # while the workers have their libraries
                 progress.step(f"Explaining the winner of {name}")
-                conclusion.fit_conclusion(trainer, conclusion.collect(trainer), plan.config, team)
+                conclusion.conclude(trainer, plan.config, team)
     if progress.failed and int(attempt) <= int(os.environ.get(RETRIES, 0)):
         raise CatgridError(f"{progress.failed} runs failed; see {progress.log}")
     sizes = {key: size(path_of(plan.folder / "records", key)) for key in keys}

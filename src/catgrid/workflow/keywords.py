@@ -15,11 +15,11 @@ from catgrid.workflow.request import Request
 
 OPTIONS = [option.name for option in fields(TableConfig) if option.name != "path"]
 COLUMNS = ("target", "time", "group", "split_column")
-LISTS = ("categorical", "numeric", "dates", "drop")
+LISTS = ("categorical", "numeric", "dates", "text", "drop")
 WORDS = ("true", "false", "null", "inf", "nan")  # that Hydra reads as no text
 
 
-def request(table: Any, keywords: dict[str, Any], out: Any, conf: Any) -> Request:
+def request(table: Any, keywords: dict[str, Any], out: Any, conf: Any, effort: Any) -> Request:
     options = {"path": fspath(table)} if isinstance(table, str | PathLike) else {}
     overrides: list[str] = []
     settings = [setting.name for setting in fields(Config)]
@@ -29,10 +29,12 @@ def request(table: Any, keywords: dict[str, Any], out: Any, conf: Any) -> Reques
         elif name.lstrip("+~").partition(".")[0] in settings:
             overrides += _overrides(name, value)
         else:
-            known = [*OPTIONS, *settings, "out", "conf", "cores"]
+            known = [*OPTIONS, *settings, "out", "conf", "cores", "effort"]
             raise CatgridError(f"There is no keyword {name!r}. {nearest(name, known)}")
     folder, conf = fspath(out or "."), conf and fspath(conf)
-    return Request("compare", results=folder, conf=conf, overrides=overrides, table=options)
+    return Request(
+        "compare", results=folder, conf=conf, overrides=overrides, effort=effort, table=options
+    )
 
 
 def _option(name: str, value: Any) -> Any:

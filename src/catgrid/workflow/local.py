@@ -39,7 +39,7 @@ class Compared:
         notes = (note for task in self.results.tasks.values() for note in task.data.about.notes)
         found = [note.removeprefix("Warning: ") for note in notes if note.startswith("Warning:")]
         failed = (record for record in self.results.records if record.status == "failed")
-        found += dict.fromkeys(f"{' x '.join(r.cell)} failed: {r.reason}" for r in failed)
+        found += dict.fromkeys(f"{r.cell} failed: {r.reason}" for r in failed)
         return found + [self.tracking] * (not self.logged)
 
 
@@ -78,7 +78,7 @@ def compare(
         team = held.enter_context(workers(count, config.threads, progress.log, code))
         held.enter_context(progress)
         trainer = Trainer(task, grid, shelf, made_by, LOG if write else "")
-        train(trainer, trainer.runs(), team, progress)
+        train(trainer, team, progress)
         progress.step("Explaining and refitting the winner")
         found, fits = conclude(trainer, config, team)
         compared = Compared(steps.gather(request, config, made_by, [found]), fits.predictor or b"")

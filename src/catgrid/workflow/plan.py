@@ -121,7 +121,7 @@ def make_plan(request: Request, spread: bool = False) -> Plan:
     trained = [_train(plan, label, runs, datasets) for label, runs in _batches(plan)]
     settings = config.explain, config.outlook, config.blend, config.seeds, len(config.tasks) > 1
     recipe = [code_hash(["catgrid.engine.conclusion", "catgrid.engine.steps"]), settings]
-    recipe += [config.encodings, config.models]
+    recipe += [plan.grid.pairs, config.race]
     finished = [
         plan.add("finish", task, recipe, [data, *(j for j in trained if task in j.runs)], task=task)
         for task, data in datasets.items()
@@ -161,10 +161,13 @@ def _batches(plan: Plan) -> list[tuple[str, dict[str, list[Run]]]]:
     if not plan.spread:
         return [("all", every)]
     for task, runs in every.items():
+        if config.race:  # a fold's runs depend on the scores of all runs before them
+            batches.append((task, {task: runs}))
+            continue
         groups: dict[tuple[str, Any], list[Run]] = defaultdict(list)
         for run in runs:
             library = config.model[run.model]["_target_"].rpartition(".")[2].lower()
-            groups[(run.model_name, run[:3]) if run.tuned else (library, None)].append(run)
+            groups[(run.cell.model, run[:3]) if run.tuned else (library, None)].append(run)
         for (label, search), group in groups.items():
             count = 1 if search else math.ceil(len(group) / config.runs_per_job)
             size = math.ceil(len(group) / count)
@@ -194,4 +197,4 @@ def _recipe(grid: Grid, batch: dict[str, list[Run]]) -> Any:
     code = [grid.code[name] for name in ["run", *sorted(entries)]]
     tuned = any(run.tuned for run in runs)
     search = [grid.tune, grid.seeds[0], grid.code["tuning"], entries] if tuned else None
-    return [without_search(entries), code, search, grid.threads, grid.device]
+    return [without_search(entries), code, search, grid.threads, grid.device, grid.race]

@@ -22,9 +22,7 @@ def _line(record: Record, metric: str) -> str:
     if record.status != "ok":
         return f"{name}: {record.status}: {record.reason}"
     costs = (record.metrics[k] for k in ("val_s", "encode_s", "fit_s"))
-    return (
-        f"{name}: validation {metric} {record.metrics[f'val_{metric}']:.4g} in {sum(costs):.1f} s"
-    )
+    return f"{name}: validation {metric.removeprefix('val_')} {record.metrics[metric]:.4g} in {sum(costs):.1f} s"
 
 
 class Progress(Watcher):
@@ -50,14 +48,19 @@ class Progress(Watcher):
     def step(self, text: str) -> None:
         self.show(f"{text}...", changed=True)
 
-    def begin(self, task: Task, kept: list[Record], due: int) -> None:
-        self.done, self.due, self.metric, self.started = 0, due, task.metric, time.monotonic()
+    def begin(self, task: Task) -> None:
+        self.done, self.due, self.task, self.started = 0, 0, task, time.monotonic()
         self.errors: dict[Cell, dict[tuple[str, int], float]] = defaultdict(dict)
+        self.metric = task.metric if task.is_pooled else f"val_{task.metric}"
+
+    def queued(self, kept: list[Record], due: int, later: int) -> None:
         for record in kept:
             self._note(record)
-        if due:
+        if due and not self.done:
             earlier = f", beside {len(kept):,} from before" * bool(kept)
-            self.step(f"Training {due:,} run{'s' * (due > 1)} on {task.data.about.title}{earlier}")
+            count = f"{'about ' * bool(later)}{due + later:,} run{'s' * (due + later > 1)}"
+            self.step(f"Training {count} on {self.task.data.about.title}{earlier}")
+        self.due = self.done + due + later
 
     def finished(self, record: Record) -> None:
         with self.lock:
@@ -71,9 +74,7 @@ class Progress(Watcher):
 
     def _note(self, record: Record) -> None:
         if record.status == "ok":
-            self.errors[record.cell][record.fold, record.seed] = record.metrics[
-                f"val_{self.metric}"
-            ]
+            self.errors[record.cell][record.fold, record.seed] = record.metrics[self.metric]
 
     def _status(self) -> str:
         filled = WIDTH * self.done // self.due
@@ -87,7 +88,7 @@ class Progress(Watcher):
         if not common:
             return ""
         error, cell = min((fmean(found[k] for k in common), c) for c, found in self.errors.items())
-        return f", best so far {' x '.join(cell)} at {self.metric} {error:.4g}"
+        return f", best so far {cell} at {self.task.metric} {error:.4g}"
 
 
 class Terminal(Progress):

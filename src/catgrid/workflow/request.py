@@ -20,6 +20,7 @@ class Request:
     results: str = "results"
     conf: str | None = None  # a folder of the user's own YAML files; by default ./conf
     overrides: list[str] = field(default_factory=list)  # for Hydra
+    effort: str | None = None  # of `catgrid compare`
     cwd: str = "."  # where relative paths start
     #: The options of `catgrid compare`, which are users' text and so bypass Hydra.
     table: dict[str, Any] = field(default_factory=dict)
@@ -42,6 +43,15 @@ class Request:
         # `set` is split at the spaces that are outside brackets and quotes.
         overrides = _OVERRIDE.findall(given.pop("set", ""))
         return cls(**more | given, overrides=overrides)
+
+    @property
+    def lists_grid(self) -> bool:
+        return any(re.match(r"\+*(encodings|models)=", word) for word in self.overrides)
+
+    @property
+    def overlay(self) -> str | None:
+        """The effort that applies. A grid that the user lists takes the place of the default."""
+        return self.effort or ("default" if self.table and not self.lists_grid else None)
 
     def path(self, name: str) -> Path:
         return (self.cwd / Path(name).expanduser()).absolute()
@@ -81,5 +91,6 @@ class Request:
         for name, value in options.items():
             for item in value if isinstance(value, list) else [value]:
                 words += [f"--{name.replace('_', '-')}", str(item)]
+        words += ["--effort", self.effort] if self.effort else []
         words += ["mirror=MIRROR"] * bool(self.mirror) + ["conf=CONF"] * bool(self.conf)
         return shlex.join(words + self.overrides)

@@ -8,6 +8,7 @@ from typing import Any
 import pandas as pd
 
 from catgrid.engine.recipe import Recipe
+from catgrid.engine.record import BLEND
 from catgrid.engine.results import Results
 from catgrid.report import render, runs
 from catgrid.report.leaderboard import leaderboard, with_leaderboard
@@ -44,10 +45,18 @@ class Result:
 
         It reads each column as this comparison did. The two need not have been in its grid.
         """
+        from sklearn.ensemble import VotingClassifier, VotingRegressor
+
         from catgrid.engine.build import with_defaults
         from catgrid.workflow.estimator import Settings, TableClassifier, TableRegressor
 
         (task,) = self._results.tasks.values()
+        if (encoding, model) == BLEND == task.selected:
+            members = [(str(cell), self.estimator(*cell)) for cell in task.members]
+            weights = list(task.members.values())
+            if task.data.about.classes:
+                return VotingClassifier(members, voting="soft", weights=weights)
+            return VotingRegressor(members, weights=weights)
         ran = [r for r in task.records if r.cell == (encoding, model) and r.status == "ok"]
         if ran and ran[-1].config["model"].get("_target_"):
             entries = ran[-1].config["encoding"], ran[-1].config["model"]

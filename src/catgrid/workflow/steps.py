@@ -45,6 +45,7 @@ def write_task(task: Task, found: TaskResults, fits: Fits, folder: Path) -> None
         embeddings.save(folder / "embeddings" / f"{task.name}.parquet", fits.vectors, task)
     if fits.predictor and found.selected:
         card = {"target": task.data.about.target, **found.selected._asdict()}
+        card["weights"] = {str(cell): weight for cell, weight in found.members.items()}
         for name, content in model_folder.files(fits.predictor, card).items():
             write_bytes(folder / "model" / name, content)
 
@@ -56,7 +57,7 @@ def gather(
     trained = [record for task in tasks for record in task.records]
     if not any(task.selected for task in tasks):
         reasons = {r.reason: r for r in reversed(trained) if r.reason}
-        listed = "".join(f"\n  {r.encoding} x {r.model}: {why}" for why, r in reasons.items())
+        listed = "".join(f"\n  {r.cell}: {why}" for why, r in reasons.items())
         raise CatgridError(f"No cell could run, so earlier results stay as they were.{listed}")
     provenance = provenance | {
         "hardware": "; ".join(sorted({record.provenance["hardware"] for record in trained})),

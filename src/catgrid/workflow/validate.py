@@ -57,7 +57,9 @@ def _check_tasks(config: Config) -> None:
             "outlook=true looks beyond a panel of months. To score new rows of a table, use "
             "catgrid predict."
         )
-    runs = len(config.encodings) * len(config.models) * len(config.seeds)
+    if config.race and any(task.validation != "folds" for task in config.task.values()):
+        raise CatgridError("race needs every task to have validation: folds.")
+    runs = (len(config.encodings) * len(config.models) + len(config.cells)) * len(config.seeds)
     if runs * sum(fold_count(config, name) for name in config.tasks) > MOST_RUNS:
         raise CatgridError(f"The grid has more than {MOST_RUNS:,} runs. List fewer.")
 
@@ -89,7 +91,7 @@ def _check_entries(config: Config, request: Request) -> None:
     own = {k: p for k, p in mentioned(request).items() if not p.is_relative_to(HOME / "conf")}
     for group in ("model", "encoding"):
         for name, entry in getattr(config, group).items():
-            parts = (f"{group}.{name}", *["model.mlp"] * ("network" in entry))
+            parts = (f"{group}.{name}", *["model."] * ("network" in entry))
             if own or any(word.lstrip("+~").startswith(parts) for word in request.overrides):
                 try:
                     _build(group, entry)

@@ -183,7 +183,8 @@ def test_the_importance_of_2000_columns_is_short_and_says_how_many_it_shows():
     sentence, chart, table = shuffled([0.0] * 1998 + [1.0, 2.0], 0.001)
     assert "x1999 (+2.000) and x1998" in sentence and "1,994 more" in sentence
     assert len(sentence) < 300 and table_markdown(table).count("\n") < 60
-    assert "top 13 of 2,000 columns" in chart.note and "top 50 of 2,000 columns" in table.note
+    assert "top 13 of 2,000 columns" in chart.note and "top 50 of 2,000 rows" in table.note
+    assert len(table.rows) == 2000
 
 
 def test_a_rise_that_is_lost_in_noise_is_not_called_nothing():

@@ -17,24 +17,30 @@ def answer(scores: Scores, topic: str = "") -> Answer:
     selected = scores.task.selected
     if selected is None:
         return Answer(topic, "No cell can be recommended: none finished the runs that decide.")
-    found = Answer(topic, f"Use {scores.name(selected)}.")
+    name = "a blend" if selected == BLEND else scores.name(selected)
+    found = Answer(topic, f"Use {name}{_members(scores) if selected == BLEND else ''}.")
     _error(scores, found)
     if scores.baseline:
-        _baseline(scores, scores.baseline, scores.name(selected), found)
+        _baseline(scores, scores.baseline, name, found)
     if scores.selected is None:
         found.sentences.append(
             "It did not finish every fold, so it is compared with no other cell."
         )
         return found
     _rivals(scores, scores.selected, found)
-    _categories(scores, found)
+    _categories(scores.whole_grid, found, scores.whole_grid is not scores)
     if BLEND in scores.gaps:
         found.sentences.append(
             f"A blend of cells scores {scores.metric.write(scores.errors[BLEND].value)}, "
             f"{versus(scores.gaps[BLEND], scores.name(scores.selected))}."
         )
-    _later(scores, scores.name(selected), found)
+    _later(scores, scores.name(scores.lead or selected), found)
     return found
+
+
+def _members(scores: Scores) -> str:
+    members = scores.task.members.items()
+    return ": " + listed((f"{percent(weight, 0)} {scores.name(c)}" for c, weight in members), 4)
 
 
 def _later(scores: Scores, name: str, found: Answer) -> None:
@@ -62,7 +68,7 @@ def _later(scores: Scores, name: str, found: Answer) -> None:
     found.facts.insert(0, Fact(f"{metric.name} on later dates", ahead, f"random folds: {random}"))
 
 
-def _categories(scores: Scores, found: Answer) -> None:
+def _categories(scores: Scores, found: Answer, partial: bool) -> None:
     """Where a cell without categories keeps up, say whether that shows that they add nothing."""
     fair = [cell for cell in scores.ranked if cell in scores.cells and scores.is_fair(cell)]
     models = {cell.model for cell in fair}
@@ -82,7 +88,7 @@ def _categories(scores: Scores, found: Answer) -> None:
     else:
         verdict = "There is too little data to tell whether the categories help"
     found.sentences.append(
-        f"{verdict}: the best cell with them, {scores.name(rivals[0])}, has an error "
+        f"{verdict}: {f'on the first {scores.fold_noun}, ' * partial}the best cell with them, {scores.name(rivals[0])}, has an error "
         f"{versus(change, f'the best without, {scores.name(controls[0])}')}."
     )
 
@@ -93,7 +99,12 @@ def _error(scores: Scores, found: Answer) -> None:
     score = f"a test {metric.name} of {wording.with_interval(error, metric.write)}"
     where = f"{counted(len(scores.positions), 'row')} in {counted(len(folds), scores.fold_noun)}"
     label = f"Test {metric.name}"
-    if list(choices) == [scores.task.selected]:
+    if scores.task.is_pooled:
+        found.sentences.append(
+            f"Expect {score.replace('a test', 'a', 1)}. That is on {where}, each predicted by "
+            "models that were fitted and chosen without it."
+        )
+    elif list(choices) == [scores.task.selected]:
         found.sentences.append(f"Chosen on validation, it has {score} on {where}.")
     else:
         label += " of the choices"
@@ -143,6 +154,15 @@ def _rivals(scores: Scores, selected: Cell, found: Answer) -> None:
     others = [cell for cell in scores.gaps if cell in scores.cells]
     if not others:
         return
+    if selected == BLEND:
+        found.sentences.append(
+            f"The best single cell is {scores.name(others[0])}, at "
+            f"{scores.metric.write(scores.errors[others[0]].value)}: "
+            f"{versus(scores.gaps[others[0]], 'the blend')}."
+        )
+        if scores.ties and not isnan(time):
+            _cheapest(scores, selected, found, "cell that cannot be told apart from the blend")
+        return
     if isnan(scores.errors[selected].low):
         found.sentences.append(f"There are too few {scores.units[1]} to tell any cells apart.")
         return
@@ -159,12 +179,14 @@ def _rivals(scores: Scores, selected: Cell, found: Answer) -> None:
             f"{name}: {listed(map(scores.name, scores.ties), 4)}."
         )
     elif not better:
-        found.sentences.append(f"Every other cell is measurably worse than {name}.")
+        found.sentences.append(
+            f"Every other cell{' that finished' * bool(scores.task.dropped)} is measurably worse than {name}."
+        )
     if scores.ties and not isnan(time):
         _cheapest(scores, selected, found)
 
 
-def _cheapest(scores: Scores, selected: Cell, found: Answer) -> None:
+def _cheapest(scores: Scores, selected: Cell, found: Answer, which: str = "of those") -> None:
     cheapest = min([selected, *scores.ties], key=scores.fit_time)
     name, time = scores.name(cheapest), seconds(scores.fit_time(cheapest))
     spent = f"{time} of {wording.uncapitalised(clock(scores))}"
@@ -172,7 +194,7 @@ def _cheapest(scores: Scores, selected: Cell, found: Answer) -> None:
         found.sentences.append(f"None of them is quicker to encode and fit than its {spent}.")
         return
     found.sentences.append(
-        f"The cheapest of those is {name}: {spent} to encode and fit against "
+        f"The cheapest {which} is {name}: {spent} to encode and fit against "
         f"{seconds(scores.fit_time(selected))}, for an error {versus(scores.gaps[cheapest])}."
     )
     score = scores.metric.write(scores.errors[cheapest].value)

@@ -23,7 +23,7 @@ def _lines(
 ) -> Chart:
     """The selected model under each encoding, beside the baselines."""
     model = scores.task.choices[scores.folds[-1]].model
-    model = scores.selected.model if scores.selected else model
+    model = scores.lead.model if scores.lead else model
     cells = [cell for cell in scores.cells if cell.model == model]
     at = range(len(x.names))
     series = [

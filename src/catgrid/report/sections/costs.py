@@ -41,7 +41,7 @@ def pareto_front(points: dict[Cell, tuple[float, float]]) -> list[Cell]:
     return front
 
 
-def costs(scores: Scores) -> Section:
+def costs(scores: Scores, chosen: Cell | None = None) -> Section:
     charts: list[Block] = []
     tables: list[Block] = []
     for name, (title, cost, write) in measures(scores).items():
@@ -49,7 +49,7 @@ def costs(scores: Scores) -> Section:
         if points:
             tables.append(Table(name, title, *pivot(scores, cost, write), folded=bool(tables)))
         if len(points) > 1 and name != "memory":
-            charts.append(_chart(scores, name, Axis(title, write, log=True), points))
+            charts.append(_chart(scores, name, Axis(title, write, log=True), points, chosen))
     lead = (
         "The line joins the Pareto front: the cells that no other beats on both cost and error. "
         "Every cell is charged the whole cost of its encoding."
@@ -57,7 +57,9 @@ def costs(scores: Scores) -> Section:
     return Section("Cost", [lead, *charts, *tables] if charts else tables)
 
 
-def _chart(scores: Scores, name: str, x: Axis, points: dict[Cell, tuple[float, float]]) -> Chart:
+def _chart(
+    scores: Scores, name: str, x: Axis, points: dict[Cell, tuple[float, float]], chosen: Cell | None
+) -> Chart:
     models = list(dict.fromkeys(cell.model for cell in scores.cells))
     encodings = list(dict.fromkeys(cell.encoding for cell in scores.cells))
     front = pareto_front(points)
@@ -71,8 +73,8 @@ def _chart(scores: Scores, name: str, x: Axis, points: dict[Cell, tuple[float, f
     key += [
         Series(scores.encoding_name(e), [], [], "points", -1, k) for k, e in enumerate(encodings)
     ]
-    if scores.selected in points:
-        cost, error = points[scores.selected]
+    if chosen in points:
+        cost, error = points[chosen]
         series.append(Series("chosen", [cost], [error], "ring"))
         key.append(series[-1])
     return Chart(

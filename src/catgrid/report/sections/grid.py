@@ -41,9 +41,10 @@ def marks(scores: Scores) -> dict[Cell, str]:
     return {cell: mark for cell, mark in found.items() if mark}
 
 
-def heat_map_note(scores: Scores) -> str:
+def heat_map_note(scores: Scores, partial: bool = False) -> str:
+    meanings = MEANINGS | ({SELECTED: f"best on this {scores.fold_noun}"} if partial else {})
     used = {mark for cell, mark in marks(scores).items() if cell in scores.cells}
-    key = "".join(f"{mark} {meaning}. " for mark, meaning in MEANINGS.items() if mark in used)
+    key = "".join(f"{mark} {meaning}. " for mark, meaning in meanings.items() if mark in used)
     others = [cell for cell in scores.ranked if cell not in scores.cells]
     beside = "; ".join(f"{c.model} {scores.metric.write(scores.errors[c].value)}" for c in others)
     codes, units = scores.units
@@ -55,13 +56,14 @@ def heat_map_note(scores: Scores) -> str:
     return (key + (f"For comparison: {beside}." if beside else "")).strip()
 
 
-def heat_map(scores: Scores) -> HeatMap:
+def heat_map(scores: Scores, partial: bool = False) -> HeatMap:
+    where = f" on the first {scores.fold_noun}" * partial
     return HeatMap(
         "error",
-        f"{scores.label}: test {scores.metric.name} by model and encoding, lower is better",
+        f"{scores.label}: test {scores.metric.name} by model and encoding{where}, lower is better",
         *pivot(scores, scores.errors.get, scores.metric.write),
         marks={(c.model, scores.encoding_name(c.encoding)): m for c, m in marks(scores).items()},
-        note=heat_map_note(scores),
+        note=heat_map_note(scores, partial),
     )
 
 
@@ -88,7 +90,7 @@ def ranking(scores: Scores) -> Table:
         "Differences are relative and paired, and their intervals hold for all rows at once. The "
         "spread between seeds is not part of any interval."
     )
-    if BLEND in scores.runs:
+    if BLEND in scores.runs and scores.selected != BLEND:
         last = scores.runs[BLEND][scores.folds[-1]][0].config.get("model", {}).get("weights", {})
         members = (
             f"{percent(weight, 0)} {member.replace(' x ', ' × ')}"
@@ -97,14 +99,41 @@ def ranking(scores: Scores) -> Table:
         note += f" The last {scores.fold_noun}’s blend is {wording.listed(members, 8)}." * bool(
             last
         )
-    title = "Every cell and baseline, with paired differences and the spread over seeds"
-    return Table("ranking", title, rows, formats, folded=True, note=note)
+    which = "cell that finished, and every" if scores.task.dropped else "cell and"
+    title = f"Every {which} baseline, with paired differences and the spread over seeds"
+    return Table("ranking", title, rows, formats, folded=not scores.task.dropped, note=note)
 
 
 def errors(scores: Scores) -> Section:
-    blocks: list[Block] = [heat_map(scores)] if scores.cells else []
-    blocks += _variation(scores)
+    whole = scores.whole_grid
+    blocks: list[Block] = [heat_map(whole, whole is not scores)] if whole.cells else []
+    blocks += [*_variation(whole), *_dropped(scores)]
     return Section("Error", [*blocks, ranking(scores)] if scores.ranked else [])
+
+
+def _dropped(scores: Scores) -> list[Block]:
+    task, rows = scores.task, []
+    for cell in (cell for cell in scores.grid if cell in task.dropped and scores.lead):
+        ran = {record.fold for record in scores.records[cell]}
+        own, lead = (
+            np.mean([r.metrics[task.metric] for r in scores.records[c] if r.fold in ran])
+            for c in (cell, scores.lead or cell)
+        )
+        rows.append(
+            {"Cell": scores.name(cell), "Folds": len(ran), "So far": own, "Gap": own / lead - 1}
+        )
+    if not rows or not scores.lead:
+        return []
+    sentence = (
+        f"Every cell ran on the first {scores.fold_noun}, which the grid above shows. The later ones "
+        f"were spent on those that could still matter, and {len(scores.cells)} finished: "
+        f"{wording.listed(map(scores.name, scores.cells), 8)}."
+    )
+    note = f"The gap is to {scores.name(scores.lead)}, on the same rows."
+    formats = {"Folds": wording.whole, "So far": scores.metric.write, "Gap": signed(percent)}
+    rows.sort(key=lambda row: row["Gap"])
+    title = f"Dropped cells, with their {scores.metric.name} so far"
+    return [sentence, Table("dropped", title, rows, formats, folded=True, note=note)]
 
 
 def _variation(scores: Scores) -> list[Block]:

@@ -14,7 +14,7 @@ NEGLIGIBLE = 0.005
 
 def importance(scores: Scores) -> Section:
     found = scores.task.importance
-    if found is None or found.empty or scores.selected is None:
+    if found is None or found.empty or scores.lead is None:
         return Section("", [])
     found = found.sort_values("increase", ascending=False, kind="stable")
     kinds = {str(kind): rows for kind, rows in found.groupby("kind")}
@@ -27,14 +27,17 @@ def importance(scores: Scores) -> Section:
     blocks += [_chart(scores, kind, rows) for kind, rows in kinds.items()]
     rows = [
         {"Kind": row.kind, "Name": row.name, "Increase": row.increase, "SD": row.sd}
-        for part in kinds.values()
-        for row in part.head(MOST_LISTED).itertuples()
+        for part in reversed(kinds.values())  # sources first, as there are few
+        for row in part.itertuples()
     ]
     title = f"Rise in test {scores.metric.name} when a column or source is shuffled"
     note = "On the last fold’s test rows. SD is the spread between shuffles."
-    note = " ".join([note, *(_shown(k, rows, MOST_LISTED) for k, rows in kinds.items())])
+    if len(rows) > MOST_LISTED:
+        note += f" It shows the top {MOST_LISTED} of {len(rows):,} rows, and its CSV has all."
     formats = {"Increase": scores.metric.gap, "SD": scores.metric.write}
-    blocks.append(Table("importance", title, rows, formats, folded=True, note=note))
+    blocks.append(
+        Table("importance", title, rows, formats, folded=True, note=note, most=MOST_LISTED)
+    )
     return Section("What the model relies on", blocks)
 
 
@@ -44,8 +47,8 @@ def _shown(kind: str, rows: pd.DataFrame, most: int) -> str:
 
 
 def _sentence(scores: Scores, kind: str, rows: pd.DataFrame) -> str:
-    assert scores.selected
-    error = scores.errors[scores.selected].value
+    assert scores.lead
+    error = scores.errors[scores.lead].value
     floor = NEGLIGIBLE * error
     noise = 2 * rows["sd"].fillna(0)
     matters = (rows["increase"] > floor) & (rows["increase"] > noise)
@@ -54,7 +57,7 @@ def _sentence(scores: Scores, kind: str, rows: pd.DataFrame) -> str:
     unclear = ~matters & ~idle
     most = 12 if kind == "source" else 5
     used = [f"{row.name} ({scores.metric.gap(row.increase)})" for row in rows[matters].itertuples()]
-    lead = f"The test {scores.metric.name} of {scores.name(scores.selected)}"
+    lead = f"The test {scores.metric.name} of {scores.name(scores.lead)}"
     if idle.all():
         return f"{lead} does not rise noticeably when any one {kind} is shuffled."
     if not used:

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from catgrid.core import metrics
+from catgrid.engine.record import BLEND, Record
 from catgrid.engine.results import Later
 from catgrid.report.scores import Scores
 from catgrid.report.stats import intervals
@@ -24,14 +25,14 @@ class Drift(NamedTuple):
 
 def drifts(scores: Scores) -> list[Drift]:
     """One per date column, the clearest loss first. Their intervals hold all at once."""
-    if scores.selected is None or not scores.task.later:
+    if scores.lead is None or not scores.task.later:
         return []
-    first = [runs[0] for runs in scores.runs[scores.selected].values()]  # one seed, as later is
+    first = [runs[0] for runs in scores.runs[scores.lead].values()]  # one seed, as later is
     tested = np.concatenate([np.asarray(run.test) for run in first])
     random = np.full((len(scores.task.data.rows), *tested.shape[1:]), np.nan)
     random[scores.positions] = tested
     found = [drift for later in scores.task.later if (drift := _drift(scores, later, random))]
-    luck = _luck(scores, [np.asarray(run.val) for run in first], random)
+    luck = _luck(scores, first, random)
     ratios = [drift.errors[0] / drift.errors[1] for drift in found]
     # Columns differ in their number of blocks, and a block without rows has no influence.
     most = max((len(ratio.influence) for ratio in ratios), default=0)
@@ -45,17 +46,22 @@ def drifts(scores: Scores) -> list[Drift]:
     return sorted(found, key=lambda drift: -drift.change.low)
 
 
-def _luck(scores: Scores, validated: list[np.ndarray], random: np.ndarray) -> np.ndarray:
+def _luck(scores: Scores, runs: list[Record], random: np.ndarray) -> np.ndarray:
     """Influences for how much one fit differs from the next, which no resampling of rows shows.
 
     Each fold's validation fit is set against the random folds on its rows, as the later fit is.
+    Where folds have no such fit, the next best cell, or else the baseline, stands in for it.
     """
     metric, y = scores.task.metric, scores.task.data.rows["y"].to_numpy()
-    pairs = [
-        [metrics.error(metric, y[rows], predicted) for predicted in (val, random[rows])]
-        for fold, val in zip(scores.folds, validated, strict=True)
-        for rows in [scores.task.folds[fold].val]
-    ]
+    if scores.task.is_pooled:
+        other = next(cell for cell in scores.ranked if cell not in (BLEND, scores.lead))
+        pairs = [[run.metrics[metric], scores.by_fold(other, metric)[run.fold]] for run in runs]
+    else:
+        pairs = [
+            [metrics.error(metric, y[rows], np.asarray(p)) for p in (run.val, random[rows])]
+            for run in runs
+            for rows in [scores.task.folds[run.fold].val]
+        ]
     logs = np.log([own / other for own, other in pairs if own > 0 and other > 0])
     return (logs - logs.mean()) / np.sqrt(len(logs) - 1) if len(logs) > 1 else np.empty(0)
 

@@ -1,0 +1,82 @@
+"""A weighted average of cells, whose weights are always chosen on other rows than it is scored on."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from catgrid.core import metrics
+from catgrid.engine.record import BLEND, Record
+from catgrid.engine.splits import Fold, units
+from catgrid.engine.task import Task
+
+STEPS = 10
+POOLED_STEPS = 25  # all rows can tell finer weights apart than a fifth of them
+MOST_ROWS = 20_000  # enough to choose the weights on
+COSTS = ("encode_s", "fit_s", "predict_s", "val_s", "size_bytes")
+
+
+def greedy(metric: str, y: np.ndarray, candidates: np.ndarray, steps: int) -> np.ndarray:
+    """Weights by selection with replacement: each step adds the one that lowers the error most."""
+    rows = np.arange(0, len(y), len(y) // MOST_ROWS + 1)
+    if metric == "logloss":  # only the true class's probability counts
+        candidates, y = candidates[:, rows, y[rows].astype(np.intp), None], np.zeros(len(rows))
+    else:
+        candidates, y = candidates[:, rows], y[rows]
+    counts, total = np.zeros(len(candidates)), np.zeros_like(candidates[0])
+    for step in range(1, steps + 1):
+        best = np.argmin([metrics.error(metric, y, (total + c) / step) for c in candidates])
+        counts[best] += 1
+        total += candidates[best]
+    return counts / steps
+
+
+def pooled_weights(task: Task, folds: list[list[Record]]) -> np.ndarray:
+    """From the test rows of these folds, each with a record of the same cells in the same order."""
+    y = np.concatenate([task.y(task.fold(records[0].fold).test) for records in folds])
+    candidates = np.concatenate([np.array([r.test for r in records]) for records in folds], axis=1)
+    return greedy(task.metric, y, candidates, POOLED_STEPS)
+
+
+def _mix(weights: np.ndarray, predictions: list) -> np.ndarray:
+    return np.sum([w * p for w, p in zip(weights, predictions, strict=True) if w], axis=0)
+
+
+def _named(members: list[Record], weights: np.ndarray) -> dict[str, float]:
+    return {str(record.cell): float(w) for record, w in zip(members, weights, strict=True) if w}
+
+
+def _record(template: Record, members: list[Record], weights: np.ndarray, **more: object) -> Record:
+    used = [record.metrics for record, weight in zip(members, weights, strict=True) if weight]
+    costs = {name: sum(own[name] for own in used) for name in COSTS if name in used[0]}
+    costs["peak_mb"] = max(own["peak_mb"] for own in used)
+    config = template.config | {"model": {"weights": _named(members, weights), **more}}
+    test = _mix(weights, [record.test for record in members])
+    return replace(template, **BLEND._asdict(), config=config, metrics=costs, test=test)
+
+
+def on_validation(template: Record, task: Task, fold: Fold, members: list[Record]) -> Record:
+    """Its own validation predictions use weights from the other half of the rows or groups."""
+    y, val = task.y(fold.val), np.array([record.val for record in members])
+
+    def weigh(rows: np.ndarray) -> np.ndarray:
+        rows = rows if len(rows) else np.arange(len(y))
+        return greedy(task.metric, y[rows], val[:, rows], STEPS)
+
+    unit, rehearsed = units(task.data.rows.iloc[fold.val]), np.empty_like(val[0])
+    odd = (np.arange(len(y)) if unit is None else unit) % 2 == 1
+    for half in odd, ~odd:
+        rehearsed[half] = _mix(weigh(np.flatnonzero(~half)), list(val[:, half]))
+    weights = weigh(np.arange(len(y)))
+    saved = {"saved": _named(members, weights)} if task.config.validation == "folds" else {}
+    return replace(_record(template, members, weights, **saved), val=rehearsed)
+
+
+def on_other_folds(templates: list[Record], task: Task, folds: list[list[Record]]) -> list[Record]:
+    """A record for each fold. `saved` in its config has the weights that all folds choose."""
+    saved, found = _named(folds[0], pooled_weights(task, folds)), []
+    for template, fold, members in zip(templates, task.folds, folds, strict=True):
+        val = np.array([record.val for record in members])
+        weights = greedy(task.metric, task.y(task.validating(fold)), val, POOLED_STEPS)
+        blend = _record(template, members, weights, saved=saved)
+        found.append(replace(blend, val=_mix(weights, list(val))))
+    return found

@@ -1,0 +1,56 @@
+"""Spends the later folds on the cells that can still matter, by a rule on the scores so far."""
+
+from collections.abc import Callable, Iterator
+
+import numpy as np
+
+from catgrid.core import metrics
+from catgrid.engine import blending, pooling
+from catgrid.engine.grid import Grid, Run
+from catgrid.engine.record import Cell, Record
+from catgrid.engine.task import Task
+
+BEHIND = 2.0  # standard errors, beyond which a cell is measurably worse than the best
+
+Lookup = Callable[[Run], Record | None]
+
+
+def heats(task: Task, grid: Grid, lookup: Lookup) -> Iterator[list[Run]]:
+    """Lists of runs. Each depends on the records of those before it, so train it before going on."""
+    runs = list(grid.runs(len(task.folds)))
+    if not (grid.race and task.is_pooled):
+        yield runs
+        return
+    alive, done = grid.cells, 0
+    for done, most in enumerate(grid.race[: len(task.folds) - 1], 1):
+        yield [run for run in runs if run.fold == done - 1 and run.cell in alive]
+        alive = _survivors(task, _so_far(task, grid, lookup, alive, done), most)
+    yield [run for run in runs if run.fold >= done and run.cell in alive]
+    if grid.tune:  # only the best cell that has a search
+        searched = [cell for cell in alive if grid.models[cell.model].get("search")]
+        best = _survivors(task, _so_far(task, grid, lookup, searched, len(task.folds)), 1)
+        yield [run for run in runs if run.tuned and Cell(run.encoding, run.model) in best]
+
+
+def _so_far(
+    task: Task, grid: Grid, lookup: Lookup, cells: list[Cell], folds: int
+) -> list[list[Record]]:
+    """For each cell that finished these folds with the first seed, its records."""
+    found = ([lookup(Run(*cell, fold, grid.seeds[0])) for fold in range(folds)] for cell in cells)
+    whole = (runs for runs in found if all(run and run.status == "ok" for run in runs))
+    return [pooling.settle(task, list(filter(None, runs))) for runs in whole]
+
+
+def _survivors(task: Task, cells: list[list[Record]], most: int) -> list[Cell]:
+    """The best cell, then those that a blend uses, then those that are not measurably worse."""
+    if not cells:
+        return []
+    y = np.concatenate([task.y(task.fold(record.fold).test) for record in cells[0]])
+    predicted = (np.concatenate([np.asarray(record.test) for record in runs]) for runs in cells)
+    losses = np.array([metrics.row_loss(task.metric, y, own) for own in predicted])
+    best = losses.mean(axis=1).argmin()
+    gaps = losses - losses[best]
+    tied = gaps.mean(axis=1) <= BEHIND * gaps.std(axis=1) / np.sqrt(len(y))
+    weights = blending.pooled_weights(task, [list(fold) for fold in zip(*cells, strict=True)])
+    order = np.lexsort((gaps.mean(axis=1), -weights, np.arange(len(cells)) != best))
+    return [cells[k][0].cell for k in order if weights[k] or tied[k]][:most]
