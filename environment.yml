@@ -1,4 +1,4 @@
-# Snakemake is not on conda-forge, so pip installs the pins in pyproject.toml.
+# Snakemake is not on conda-forge, so pip installs the locked versions.
 name: catgrid
 channels:
   - conda-forge
@@ -7,4 +7,5 @@ dependencies:
   - python=3.11
   - pip
   - pip:
+      - --constraint requirements/locked.txt
       - --editable .[dev]
