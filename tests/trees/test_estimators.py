@@ -240,7 +240,7 @@ def test_a_fit_needs_no_module_that_windows_lacks():
     windows = "import os, sys; sys.modules.update(fcntl=None, resource=None); del os.fork"
     # The standard library and pandas test for fork before they use its companion.
     code = f"{windows}; import logging, pandas, sklearn, numba; del os.register_at_fork; {FIT}"
-    subprocess.run([sys.executable, "-c", code], check=True)
+    subprocess.run([sys.executable, "-c", code], check=True, timeout=300)
 
 
 @pytest.mark.slow

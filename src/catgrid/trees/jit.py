@@ -1,8 +1,10 @@
 """How kernels are compiled, cached and given their arguments."""
 
 import hashlib
+import sys
 from collections.abc import Callable
-from contextlib import nullcontext, suppress
+from contextlib import AbstractContextManager, nullcontext, suppress
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -39,13 +41,21 @@ class Entry:
         key = _kind(arguments)
         if key not in self.known:
             signature, folder = tuple(map(typeof, arguments)), self.dispatcher.stats.cache_path
-            # One process compiles and the rest load: Numba's index is not safe for two writers.
-            with locked(Path(folder, "compile.lock")) if folder else nullcontext():
+            with _one_at_a_time(folder):
                 self.known[key] = self.dispatcher.compile(signature)
         return self.known[key]
 
     def __call__(self, *arguments: Any) -> Any:
         return self.compiled_for(*arguments)(*arguments)
+
+
+def _one_at_a_time(folder: str | None) -> AbstractContextManager[None]:
+    """One process compiles and the rest load: Numba's index is not safe for two writers."""
+    try:
+        import_module("msvcrt" if sys.platform == "win32" else "fcntl")
+    except ImportError:  # a lock would then be a plain file, and one left behind blocks for ever
+        return nullcontext()
+    return locked(Path(folder, "compile.lock")) if folder else nullcontext()
 
 
 def _kind(value: Any) -> Any:
