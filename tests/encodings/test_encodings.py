@@ -11,7 +11,7 @@ from support import sales
 
 from catgrid.core.errors import CatgridError, Unsupported
 from catgrid.design import Target, densify
-from catgrid.encodings import saved, saved_file, statistics, unsupervised
+from catgrid.encodings import mixed, saved, saved_file, statistics, unsupervised
 from catgrid.encodings.dictionary import Dictionary
 from catgrid.encodings.embedding import Embedding
 from catgrid.encodings.transformer import Transformer
@@ -28,6 +28,10 @@ ALL = [
     statistics.LeaveOneOutStatistic(),
     statistics.HoldoutStatistic(),
     statistics.CrossFittedStatistic(),
+    mixed.Text(text=["shop"]),
+    mixed.CrossedStatistic(),
+    mixed.RandomEffects(),
+    mixed.Mixed(few_levels=4),
     Embedding(network=QUICK),
     Embedding(network=QUICK, buckets=8, gradients="sparse"),
     Transformer(transformer=TargetEncoder(target_type="continuous")),

@@ -14,10 +14,11 @@ from support import sales
 
 from catgrid.core.errors import CatgridError
 from catgrid.design import Target
-from catgrid.encodings import statistics, unsupervised
+from catgrid.encodings import mixed, statistics, unsupervised
 from catgrid.encodings.embedding import Embedding
 from catgrid.models.base import Constant
 from catgrid.models.catboost import CatBoost
+from catgrid.models.linear import Linear
 from catgrid.models.mlp import MLP
 from catgrid.models.tree import Tree
 from catgrid.models.xgboost import XGBoost
@@ -42,6 +43,7 @@ ENCODINGS = {
     "native": unsupervised.Native(),
     "target_stat": statistics.OrderedStatistic(),
     "target_cv": statistics.CrossFittedStatistic(),
+    "mixed": mixed.Mixed(few_levels=4, text=["shop"]),
     "embedding": Embedding(network=MLP(min_steps=20, epochs=1), buckets=8),
 }
 MODELS = {
@@ -50,6 +52,7 @@ MODELS = {
     "boosted": lambda: Tree(shape="oblivious", ensemble="boosted", n_trees=5, depth=3),
     "xgboost": lambda: XGBoost(n_trees=4),
     "catboost": lambda: CatBoost(n_trees=4, depth=3),
+    "linear": Linear,
     "mlp": lambda: MLP(min_steps=20, epochs=1),
 }
 CELLS = [

@@ -163,7 +163,8 @@ class CrossFittedStatistic(GreedyStatistic):
         if not hasattr(self.cv, "split"):
             check("cv", self.cv, Annotated[int, Range(2)])
 
-    def _folds(self, target: Target) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    def folds(self, target: Target) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        """For each fold, the rows whose targets it may see, and its own rows."""
         if not isinstance(self.cv, int):
             yield from self.cv.split(target.y, target.y, target.groups)
             return
@@ -173,7 +174,7 @@ class CrossFittedStatistic(GreedyStatistic):
             yield ~inside if target.time is None else known <= turn[inside].min(), inside
 
     def _training_blocks(self, X: Design, values: np.ndarray, target: Target) -> Iterator[Any]:
-        folds = list(self._folds(target))
+        folds = list(self.folds(target))
         for column in X.coded:
             block = np.full(values.shape, np.nan, np.float32)
             for visible, inside in folds:

@@ -32,6 +32,15 @@ PARTS = {
     "transformed": Part(
         "encodings.functions:Transformed", "numeric categories per_column transformers"
     ),
+    "composed": Part(
+        "encodings.composed:Composed",
+        "lookup one_hot grams components edges crosses tables basis slopes",
+        ("scipy",),
+    ),
+    "grams": Part("encodings.grams:Grams", "buckets weights"),
+    "cross": Part("encodings.crosses:Cross", "places keys"),
+    "basis": Part("models.basis:Basis", "scaler knots"),
+    "linear": Part("models.linear:Slopes", "basis slopes n_classes", ("scipy",)),
     "mean": Part("models.base:Mean", "value"),
     "ensemble": Part("trees.model:Ensemble", "trees objective columns", ("numba",)),
     "trees": Part("trees.model:Trees", "splits children values starts"),

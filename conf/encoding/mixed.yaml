@@ -1,0 +1,2 @@
+_target_: catgrid.encodings.mixed.Mixed
+shared: true

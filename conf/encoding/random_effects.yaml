@@ -1,0 +1,2 @@
+_target_: catgrid.encodings.mixed.RandomEffects
+shared: true

@@ -1,0 +1,2 @@
+_target_: catgrid.encodings.mixed.CrossedStatistic
+shared: true

@@ -1,0 +1,4 @@
+defaults: [cart_boosted, _self_]
+n_trees: 2000
+learning_rate: 0.05
+patience: 80

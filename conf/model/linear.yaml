@@ -1,0 +1,1 @@
+_target_: catgrid.models.linear.Linear

@@ -1,0 +1,2 @@
+defaults: [cart_slow, _self_]
+shape: oblivious

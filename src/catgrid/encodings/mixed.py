@@ -1,0 +1,283 @@
+"""Text, crossed statistics and random effects: each alone, and all together as `Mixed`."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from typing import Annotated, Any
+
+import numpy as np
+import pandas as pd
+
+from catgrid.core.settings import Count, Range, Whole
+from catgrid.design import Coded, Design, Target
+from catgrid.encodings import crosses, effects
+from catgrid.encodings.base import Encoder, TargetType, required
+from catgrid.encodings.composed import Composed, Strings, distinct
+from catgrid.encodings.dictionary import Dictionary
+from catgrid.encodings.effects import Folds
+from catgrid.encodings.functions import Lookup
+from catgrid.encodings.grams import Grams, is_wordy
+from catgrid.models.basis import Basis, Columns
+from catgrid.models.ridge import fit_ridges
+
+FoldCount = Annotated[int, Range(2, 50)]
+NEARLY_ALL = 0.95
+CURVES = 40
+STRINGS_PER_COMPONENT = 8
+
+
+class Composing(Encoder):
+    """Fits a `Composed`. The subclasses differ in the parts that they give it."""
+
+    random_state: int
+
+    def compose(self, X: pd.DataFrame, target: Target | None) -> tuple[Composed, Design]:
+        """The fitted encoding, and the training rows' own."""
+        raise NotImplementedError
+
+    def fit_design(self, X: pd.DataFrame, target: Target | None) -> Design:
+        self._note_columns(X)
+        self.dictionaries_ = {name: Dictionary.fit(X[name])[0] for name in self.categories(X)}
+        self.composed_, design = self.compose(X, target)
+        self.tables_ = [*self.composed_.tables.values(), *self.composed_.components.values()]
+        self.names_ = design.feature_names()
+        return design
+
+    def design(self, X: pd.DataFrame) -> Design:
+        return self.composed_.design(X)
+
+    def function(self) -> Composed:
+        return self.composed_
+
+    def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
+        self._check_names(input_features)
+        return np.asarray(self.names_, dtype=object)
+
+    def _plain(self) -> Composed:
+        return Composed(Lookup(self.numeric, self.dictionaries_, {}))
+
+    def _read(
+        self, X: pd.DataFrame, text: Sequence[str], size: int
+    ) -> tuple[Composed, dict[str, Strings]]:
+        """Fit the n-grams. Text that hardly ever repeats is no category besides."""
+        from sklearn.utils.extmath import randomized_svd
+
+        grams, components, strings = {}, {}, {}
+        for name, dictionary in list(self.dictionaries_.items()):
+            if name not in text and not is_wordy(dictionary.levels):
+                continue
+            if len(dictionary) > NEARLY_ALL * len(X):
+                del self.dictionaries_[name]
+            positions, texts = distinct(X[name])
+            found, matrix = Grams.fit(texts)
+            if len(found):
+                grams[name], strings[name] = found, Strings(matrix, positions)
+            if rank := min(size, len(texts) // STRINGS_PER_COMPONENT + 1, len(found)):
+                rough = {"n_iter": 1, "n_oversamples": 4, "random_state": self.random_state}
+                components[name] = randomized_svd(matrix, rank, **rough)[2].T.copy()
+        return replace(self._plain(), grams=grams, components=components), strings
+
+
+class Text(Composing):
+    """Text becomes the first `components` singular vectors of its n-grams. The rest is one-hot.
+
+    Text is what `text` names, and any category with many levels that are words or codes. An unseen
+    string is placed by the n-grams that it shares with the training strings.
+    """
+
+    def __init__(
+        self,
+        *,
+        components: Count = 32,
+        text: Sequence[str] = (),
+        random_state: Whole = 0,
+        numeric: Sequence[str] = (),
+    ) -> None:
+        self.components = components
+        self.text = text
+        self.random_state = random_state
+        self.numeric = numeric
+
+    def compose(self, X: pd.DataFrame, target: Target | None) -> tuple[Composed, Design]:
+        composed, strings = self._read(X, self.text, self.components)
+        composed = replace(composed, one_hot=list(self.dictionaries_))
+        return composed, composed.joined(composed.lookup.design(X), strings, [])
+
+
+class CrossedStatistic(Composing):
+    """A cross-fitted mean target for each category, and for up to `crosses` combinations of them.
+
+    Means are given as differences from the overall one, so an unseen level gets 0.
+    """
+
+    def __init__(
+        self,
+        *,
+        crosses: Whole = 32,
+        cv: FoldCount = 5,
+        target_type: TargetType = "auto",
+        random_state: Whole = 0,
+        numeric: Sequence[str] = (),
+    ) -> None:
+        self.crosses = crosses
+        self.cv = cv
+        self.target_type = target_type
+        self.random_state = random_state
+        self.numeric = numeric
+
+    def compose(self, X: pd.DataFrame, target: Target | None) -> tuple[Composed, Design]:
+        target = required(target)
+        folds, composed = Folds.of(target, self.cv, self.random_state), self._plain()
+        plain = composed.lookup.design(X)
+        composed = _with_crosses(composed, plain, [], target, folds, self.crosses)
+        crossed = composed.crossed(plain)
+        means = (folds.projected(folds.means(column), column) for column in crossed.coded)
+        tables, found = _tabled(crossed, folds, enumerate(means))
+        composed = replace(composed, tables=tables)
+        return composed, composed.joined(crossed, {}, found)
+
+
+class RandomEffects(Composing):
+    """Each level's cross-fitted effect in one linear mixed model of all the columns.
+
+    A category learns its own shrinkage, and earns only what the numbers and the other categories
+    leave unexplained. An unseen level gets 0.
+    """
+
+    def __init__(
+        self,
+        *,
+        cv: FoldCount = 5,
+        target_type: TargetType = "auto",
+        random_state: Whole = 0,
+        numeric: Sequence[str] = (),
+    ) -> None:
+        self.cv = cv
+        self.target_type = target_type
+        self.random_state = random_state
+        self.numeric = numeric
+
+    def compose(self, X: pd.DataFrame, target: Target | None) -> tuple[Composed, Design]:
+        folds, composed = Folds.of(required(target), self.cv, self.random_state), self._plain()
+        plain = composed.lookup.design(X)
+        columns = Basis.fit(plain.numeric, CURVES).columns(plain)
+        slopes = fit_ridges(columns, folds.values, folds.weights, folds.seed).slopes
+        blocks = np.split(slopes, np.cumsum(columns.widths)[:-1])
+        levels = blocks[len(blocks) - len(plain.coded) :]
+        tables, found = _tabled(plain, folds, enumerate(map(folds.projected, levels, plain.coded)))
+        composed = replace(composed, tables=tables)
+        return composed, composed.joined(plain, {}, found)
+
+
+class Mixed(Composing):
+    """One-hot up to `few_levels`; beyond that, a cross-fitted mean target and a log count.
+
+    Crosses and text are added as `CrossedStatistic` and `Text` add them. With `linear`, so is the
+    cross-fitted prediction of a linear mixed model, which has every level, cross and n-gram.
+    """
+
+    def __init__(
+        self,
+        *,
+        few_levels: Whole = 32,
+        crosses: Whole = 32,
+        components: Whole = 16,
+        linear: bool = True,
+        cv: FoldCount = 5,
+        text: Sequence[str] = (),
+        target_type: TargetType = "auto",
+        random_state: Whole = 0,
+        numeric: Sequence[str] = (),
+    ) -> None:
+        self.few_levels = few_levels
+        self.crosses = crosses
+        self.components = components
+        self.linear = linear
+        self.cv = cv
+        self.text = text
+        self.target_type = target_type
+        self.random_state = random_state
+        self.numeric = numeric
+
+    def compose(self, X: pd.DataFrame, target: Target | None) -> tuple[Composed, Design]:
+        target = required(target)
+        folds = Folds.of(target, self.cv, self.random_state)
+        composed, strings = self._read(X, self.text, self.components)
+        plain, grams = composed.lookup.design(X), [part.rows() for part in strings.values()]
+        composed = _with_crosses(composed, plain, grams, target, folds, self.crosses)
+        crossed = composed.crossed(plain)
+        many = {j: c for j, c in enumerate(crossed.coded) if c.n_levels > self.few_levels}
+        estimates = ((j, _mean_and_count(column, target, folds)) for j, column in many.items())
+        tables, found = _tabled(crossed, folds, estimates)
+        few = [column.name for column in plain.coded if column.n_levels <= self.few_levels]
+        composed = replace(composed, one_hot=few, tables=tables)
+        if self.linear and (many or grams or not target.n_classes):
+            wide = [*(j in many for j in range(len(crossed.coded))), *[True] * len(grams)]
+            basis = Basis.fit(plain.numeric, CURVES // folds.values.shape[1])
+            slopes, own = _linear(basis.columns(crossed, grams), wide, target, folds)
+            composed, found = replace(composed, basis=basis, slopes=slopes), [*found, own]
+        return composed, composed.joined(crossed, strings, found)
+
+
+def _tabled(
+    X: Design, folds: Folds, estimates: Iterable[tuple[int, np.ndarray]]
+) -> tuple[dict[int, np.ndarray], list[np.ndarray]]:
+    """From the estimates for some columns, their tables for new rows and the training rows' own."""
+    tables, found = {}, []
+    for place, estimate in estimates:
+        tables[place] = estimate[:, -1].copy()
+        found.append(folds.training(estimate, X.coded[place].codes))
+    return tables, found
+
+
+def _mean_and_count(column: Coded, target: Target, folds: Folds) -> np.ndarray:
+    counts = folds.counts(column)
+    if target.time is None:
+        # A training row counts itself, so a new level's row does too.
+        counts = np.broadcast_to(np.maximum(counts[:, -1:], 1), counts.shape)
+    else:  # how often a level will come again is not known at the time
+        counts = counts * (len(target.y) / np.maximum(counts.sum(axis=0), 1e-30))
+    return np.concatenate([folds.projected(folds.means(column), column), np.log1p(counts)], axis=2)
+
+
+def _linear(
+    X: Columns, wide: list[bool], target: Target, folds: Folds
+) -> tuple[np.ndarray, np.ndarray]:
+    """The slopes for new rows, and the training rows' own predictions. `wide` marks last blocks.
+
+    The wide blocks' sum is what a tree cannot find for itself. The whole prediction is given for
+    regression only: fitted by least squares, it leads a classifier astray.
+    """
+    slopes = fit_ridges(X, folds.values, folds.weights, folds.seed).slopes
+    marked = np.repeat([False] * (len(X.widths) - len(wide)) + wide, X.widths)[:, None, None]
+    parts = [slopes * marked] * any(wide) + [slopes] * (not target.n_classes)
+    slopes = np.concatenate(parts, axis=2)
+    predicted = X.times(slopes.reshape(len(slopes), -1)).reshape(-1, *slopes.shape[1:])
+    return slopes[:, -1].copy(), folds.training(predicted)
+
+
+def _with_crosses(
+    composed: Composed, X: Design, grams: list[Any], target: Target, folds: Folds, count: int
+) -> Composed:
+    """Search a sample of the rows, for what a linear model without crosses leaves unexplained."""
+    count = -(-count // min(folds.values.shape[1], effects.DIRECTIONS))
+    if not count or not X.coded:
+        return composed
+    rows = slice(None, None, len(X) // crosses.SAMPLE + 1)
+    sample, values, weight = X.take(rows), folds.values[rows], folds.weights[rows, -1:]
+    basis = Basis.fit(sample.numeric, CURVES // values.shape[1])
+    columns = basis.columns(sample, [part[rows] for part in grams])
+    fitted = columns.times(fit_ridges(columns, values, weight, folds.seed).slopes[:, 0])
+    # With time, a cross must hold from one period to another.
+    units = target.groups if target.time is None else folds.own
+    edges = crosses.bins(sample.numeric)
+    chosen = crosses.choose(
+        replace(composed, edges=edges).crossable(sample),
+        len(X.coded),
+        (values - (values * weight).sum(axis=0) / (weight.sum() or 1)) * weight,
+        (values - fitted) * weight,
+        None if units is None else units[rows],
+        count,
+    )
+    composed = replace(composed, edges=edges)
+    crossable = composed.crossable(X)
+    return replace(composed, crosses=[crosses.Cross.fit(places, crossable) for places in chosen])

@@ -1,0 +1,101 @@
+"""The columns of a linear model, in blocks. The columns of a block share a penalty."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+from scipy import sparse
+
+from catgrid.design import Design
+from catgrid.models.inputs import SAMPLE, Scaler
+
+KNOTS = 8
+
+
+@dataclass(frozen=True)
+class Columns:
+    """Dense columns, each a block of its own, and then sparse blocks."""
+
+    dense: np.ndarray
+    rest: sparse.csr_matrix
+    widths: np.ndarray
+
+    @classmethod
+    def of(cls, dense: np.ndarray, blocks: Sequence[Any]) -> Self:
+        empty = sparse.csr_matrix((len(dense), 0), dtype=np.float32)
+        rest = sparse.hstack([empty, *blocks], format="csr")
+        return cls(dense, rest, np.array([1] * dense.shape[1] + [part.shape[1] for part in blocks]))
+
+    def take(self, rows: np.ndarray) -> Self:
+        return type(self)(self.dense[rows], self.rest[rows], self.widths)
+
+    def times(self, slopes: np.ndarray) -> np.ndarray:
+        product = self.rest @ slopes[self.dense.shape[1] :]
+        product += self.dense @ slopes[: self.dense.shape[1]]
+        return product
+
+    def predict(self, slopes: np.ndarray) -> np.ndarray:
+        """As `times`, but summed in one order, so that a row's result is the same in any batch."""
+        split = self.dense.shape[1]
+        return self.rest @ slopes[split:] + sparse.csr_matrix(self.dense) @ slopes[:split]
+
+    def totals(self, values: np.ndarray) -> np.ndarray:
+        """The transpose, times values."""
+        return np.vstack([self.dense.T @ values, self._transposed @ values])
+
+    def squares(self, weights: np.ndarray) -> np.ndarray:
+        """Each column's weighted sum of squares."""
+        return np.vstack([(self.dense**2).T @ weights, self._transposed.power(2) @ weights])
+
+    @cached_property
+    def _transposed(self) -> Any:
+        return self.rest.T
+
+
+@dataclass(frozen=True)
+class Basis:
+    """A number gives a slope and a curve that is straight between knots; a level, an indicator."""
+
+    scaler: Scaler | None
+    knots: dict[int, np.ndarray]  # by the number's position
+
+    @classmethod
+    def fit(cls, numeric: np.ndarray, curves: int) -> Self:
+        """The first `curves` numbers that have three or more values get a curve."""
+        sample, knots = numeric[:: len(numeric) // SAMPLE + 1], {}
+        for place, column in enumerate(sample.T):
+            if len(knots) < curves and len(known := column[np.isfinite(column)]):
+                distinct = np.unique(known)
+                shares = np.linspace(0, 1, KNOTS)
+                spots = np.unique(np.quantile(known, shares, method="nearest"))
+                if len(spots) < KNOTS:  # most rows have one value, or there are few values
+                    spots = np.unique(np.quantile(distinct, shares, method="nearest"))
+                if len(spots) > 2:
+                    knots[place] = spots
+        return cls(Scaler(numeric) if numeric.shape[1] else None, knots)
+
+    def columns(self, X: Design, more: Sequence[Any] = ()) -> Columns:
+        """The numbers' slopes and curves, then a block per category, then `more`."""
+        scaled = self.scaler(X.numeric) if self.scaler else X.numeric
+        dense = np.hstack([np.ones((len(X), 1), np.float32), scaled], dtype=np.float32)
+        curves = [_hats(X.numeric[:, place], knots) for place, knots in self.knots.items()]
+        levels = [indicators(column.codes, column.n_levels) for column in X.coded]
+        return Columns.of(dense, [*curves, *levels, *more])
+
+
+def indicators(codes: np.ndarray, n_levels: int) -> sparse.csr_matrix:
+    """One-hot columns, with the unknown level's first."""
+    stored = np.ones(len(codes), np.float32), codes, np.arange(len(codes) + 1, dtype=np.int32)
+    return sparse.csr_matrix(stored, (len(codes), n_levels + 1))
+
+
+def _hats(values: np.ndarray, knots: np.ndarray) -> sparse.csr_matrix:
+    """Each value shared between the knots on either side of it. A missing one gives zeros."""
+    place = np.nan_to_num(np.interp(values, knots, np.arange(len(knots))))
+    left = np.minimum(place.astype(np.int32), len(knots) - 2)
+    shares = np.column_stack([left + 1 - place, place - left]) * ~np.isnan(values)[:, None]
+    starts = np.arange(0, 2 * len(values) + 1, 2, dtype=np.int32)
+    stored = shares.astype(np.float32).ravel(), np.column_stack([left, left + 1]).ravel(), starts
+    return sparse.csr_matrix(stored, (len(values), len(knots)))
