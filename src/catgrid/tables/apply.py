@@ -37,6 +37,8 @@ def features(source: Source, schema: dict[str, Any], **reading: Any) -> pd.DataF
             values[name] = ordinary[name]
         elif entry["role"] == "category":
             values[name] = _category(entry, table[found[name]], parser, notes)
+        elif entry["role"] == "text":
+            values[name] = levels.categorical(table[found[name]])
         else:
             values.update(_measured(entry, table[found[name]], parser))
     frame = pd.DataFrame(values, copy=False)

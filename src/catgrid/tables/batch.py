@@ -20,7 +20,7 @@ def ordinary(entries: list[Entry], found: dict[str, str], parser: Parser) -> dic
     alike: dict[tuple, list] = defaultdict(list)
     for entry in entries if 0 < len(table.rows) <= FEW_ROWS else ():
         cells = table.cells[found[entry["name"]]]
-        special = entry["role"] == "date" or entry.get("unit") or "merged" in entry
+        special = entry["role"] in ("date", "text") or entry.get("unit") or "merged" in entry
         if not special and not isinstance(cells, Column):
             alike[entry["role"], cells.type].append((entry, cells))
     for (role, kind), members in alike.items():

@@ -13,9 +13,10 @@ from catgrid.tables.parser import Parsed, Parser
 from catgrid.tables.roles import Role
 from catgrid.tables.text import counted, quoted
 
-FLAGS = {"category": "--categorical", "number": "--numeric", "date": "--dates"}
+FLAGS = {"category": "--categorical", "number": "--numeric", "date": "--dates", "text": "--text"}
 HEADINGS = {
     "category": "Categories",
+    "text": "Free text",
     "number": "Numbers",
     "date": "Dates",
     "identifier": "Left out as identifiers",
@@ -43,6 +44,9 @@ class Features:
             role = roles.infer(column, parsed, self.parser)
         if role.kind == "category":
             self._add_category(levels.tidy(column, parsed), parsed)
+        elif role.kind == "text":
+            self.values[column.name] = levels.categorical(column)
+            self.entries.append({"name": column.name, "role": "text"})
         elif role.kind in ("number", "date"):
             parsed = self.parser.dates(column) if role.kind == "date" else parsed
             self._add_measured(column, role.kind, parsed)

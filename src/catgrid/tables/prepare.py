@@ -32,6 +32,7 @@ def prepare(
     time: str | None = None,
     group: str | None = None,
     split_column: str | None = None,
+    text: Names = (),
     **reading: Any,
 ) -> Dataset:
     """Read a file, or a pandas or Polars frame. `reading` takes the fields of `Options`.
@@ -49,7 +50,7 @@ def prepare(
     table = read(path, [str(target)], options)
     limits.check_shape(len(table.rows), len(table.cells))
     special = _special(table, {"--target": target, **given})
-    lists = {"category": categorical, "number": numeric, "date": dates, "drop": drop}
+    lists = {"category": categorical, "number": numeric, "date": dates, "text": text, "drop": drop}
     kinds = _kinds(table, lists, special)
 
     parser = Parser(_usable_rows(Parser(table, options), special), options)
@@ -68,6 +69,7 @@ def prepare(
         target=special["--target"],
         metric="logloss" if outcome.classes else "rmse",
         classes=outcome.classes,
+        text=[entry["name"] for entry in found.entries if entry["role"] == "text"],
         sources=sources,
         inputs={table.title: table.digest()},
         notes=[
@@ -208,6 +210,6 @@ def _features(parser: Parser, kinds: dict[str, str | None]) -> Features:
         reasons = "".join(f" {note}" for note in found.notes())
         raise CatgridError(
             f"No column is left to predict from.{reasons} Add one, or keep one with "
-            "--categorical or --numeric."
+            "--categorical, --numeric or --text."
         )
     return found

@@ -1,9 +1,10 @@
-"""Whether a column is a category, a number, a date or an identifier. Targets play no part."""
+"""Whether a column is a category, text, a number, a date or an identifier. Targets play no part."""
 
 from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from catgrid.tables import levels
 from catgrid.tables.cells import Column
@@ -19,11 +20,17 @@ ROW_NAMES = {"unnamed", "index", "idx", "row", "no", "nr"}
 QUANTITIES = {"of", "per", "n", "num", "count", "total", "amount", "price", "cost", "income"}
 QUANTITIES |= {"salary", "population", "pop", "sales", "revenue", "area", "sqft", "size", "year"}
 QUANTITIES |= {"weight", "distance", "value", "time", "timestamp", "mean", "median", "gdp"}
+# Two words of letters with a space between them, or a run in a script that is written without any.
+PHRASE = (
+    r"(?s)(^|[^\pL\pN])[\pL\pM]{2,}([^\pL\pN].*)?\s(.*[^\pL\pN])?[\pL\pM]{2,}($|[^\pL\pN])"
+    r"|[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]{4}"
+)
+SENTENCE = 60  # bytes
 
 
 @dataclass(frozen=True)
 class Role:
-    kind: str  # category, number, date, identifier or empty
+    kind: str  # category, text, number, date, identifier or empty
     why: str = ""
 
 
@@ -110,12 +117,26 @@ def _is_dates(column: Column, parsed: Parsed, parser: Parser) -> bool:
 
 
 def _category(column: Column, why: str, unique: float) -> Role:
-    """A category, unless nearly every row has a level of its own."""
+    """A category, unless it is free text or nearly every row has a level of its own."""
     filled, rows = column.counts[~column.empty].sum(), len(column.codes)
+    if _is_free_text(column, filled):
+        return Role("text", "words that differ from row to row")
     enough = rows >= 30 or words(column.name)[-1:] == ["id"]
     if enough and 2 * filled > rows and (~column.empty).sum() >= unique * filled:
         return Role("identifier", "nearly every row has its own value")
     return Role("category", why)
+
+
+def _is_free_text(column: Column, filled: int) -> bool:
+    """Phrases that hardly ever repeat, or sentences that mostly don't."""
+    lengths = column.lengths[~column.empty]
+    if filled < 30 or len(lengths) < (0.5 if np.median(lengths) >= SENTENCE else 0.95) * filled:
+        return False
+    sample = column.values.filter(~column.empty)[:: len(lengths) // 1000 + 1]
+    phrases = sample.filter(pc.match_substring_regex(sample, PHRASE))
+    # "Sales order 1041" is a label: only its number changes.
+    wordings = pc.unique(pc.replace_substring_regex(phrases, r"\S*\pN\S*", ""))
+    return 2 * len(phrases) >= len(sample) and len(wordings) >= 10
 
 
 def _counts_rows(column: Column, parsed: Parsed) -> bool:

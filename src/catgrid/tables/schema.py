@@ -1,10 +1,10 @@
 """How each column becomes features: learned from the training file, and kept as plain data.
 
-A column's entry has its `name` and `role`. A category adds its `levels`, whether it had `gaps`, and
-as `novelty` the chance that another row brings a new level. A number or a date adds `features`
-(each with a `name`, a `part` and an `offset`), the `style` and `unit` in which it was written, and
-the `words` that were read as missing. A date also has the `zone` of its times, and the first year
-of its `century`.
+A column's entry has its `name` and `role`, which is all that text needs. A category adds its
+`levels`, whether it had `gaps`, and as `novelty` the chance that another row brings a new level. A
+number or a date adds `features` (each with a `name`, a `part` and an `offset`), the `style` and
+`unit` in which it was written, and the `words` that were read as missing. A date also has the
+`zone` of its times, and the first year of its `century`.
 """
 
 from collections.abc import Collection
