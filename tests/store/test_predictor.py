@@ -20,6 +20,7 @@ from catgrid.models.base import Constant
 from catgrid.models.catboost import CatBoost
 from catgrid.models.linear import Linear
 from catgrid.models.mlp import MLP
+from catgrid.models.net.model import Net
 from catgrid.models.tree import Tree
 from catgrid.models.xgboost import XGBoost
 from catgrid.outcome import Classes, Values
@@ -45,6 +46,7 @@ ENCODINGS = {
     "target_cv": statistics.CrossFittedStatistic(),
     "mixed": mixed.Mixed(few_levels=4, text=["shop"]),
     "embedding": Embedding(network=MLP(min_steps=20, epochs=1), buckets=8),
+    "net_embedding": Embedding(network=Net()),
 }
 MODELS = {
     "constant": Constant,
@@ -54,6 +56,7 @@ MODELS = {
     "catboost": lambda: CatBoost(n_trees=4, depth=3),
     "linear": Linear,
     "mlp": lambda: MLP(min_steps=20, epochs=1),
+    "net": Net,
 }
 CELLS = [
     *((encoding, "xgboost") for encoding in ENCODINGS),
@@ -63,6 +66,8 @@ CELLS = [
     ("native", "catboost"),
     ("embedding", "cart"),
     ("embedding", "joint"),
+    ("net_embedding", "joint"),
+    ("mixed", "net"),
 ]
 
 

@@ -66,7 +66,7 @@ TRAINING = "torch snakemake hydra omegaconf sklearn mlflow catgrid.engine catgri
 @pytest.mark.parametrize(
     ("library", "models"),
     [
-        (None, ("mlp", "constant")),
+        (None, ("mlp", "net", "constant")),
         ("numba", ("cart", "forest", "boosted", "levelwise", "oblivious")),
         ("xgboost", ("xgboost",)),
         ("catboost", ("catboost",)),

@@ -11,6 +11,7 @@ from catgrid.core.settings import Count, Whole
 from catgrid.design import Design, Target
 from catgrid.encodings.base import Encoder, TargetType, required
 from catgrid.encodings.dictionary import Buckets, Dictionary
+from catgrid.models.embedder import Embedder
 from catgrid.models.mlp import MLP
 
 
@@ -32,7 +33,7 @@ class Embedding(Encoder):
         min_rows: Whole = 5,
         buckets: Count | None = None,
         gradients: Literal["dense", "sparse"] | None = None,
-        network: MLP | None = None,
+        network: Embedder | None = None,
         target_type: TargetType = "auto",
         numeric: Sequence[str] = (),
     ) -> None:
@@ -54,8 +55,7 @@ class Embedding(Encoder):
         self.widths_ = [min(self.width, int(np.ceil(c.n_levels**0.5))) for c in X.coded]
         self.network_ = copy(self.network or MLP())
         self.network_.gradients = self.gradients or self.network_.gradients
-        self.network_.embed(X, required(target), self.widths_)
-        self.table_ = self.network_.state["table"]
+        self.table_ = self.network_.embed(X, required(target), self.widths_)
         counts = [np.bincount(c.codes, minlength=c.n_levels + 1) for c in X.coded]
         if any((count[1:] < self.min_rows).any() for count in counts):
             self.table_ = self.table_.copy()

@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from types import ModuleType
-from typing import Literal, Self
+from typing import Self
 
 import numpy as np
 
 from catgrid.core.settings import Chance, Count, NotNegative, Positive, Share, Whole
 from catgrid.design import Design, Target
-from catgrid.models.base import Model, Watch
+from catgrid.models.embedder import Embedder
 from catgrid.models.inputs import Scaler, holdout, table_rows
 from catgrid.models.screening import useless
 
@@ -18,11 +18,10 @@ CHUNK = 1024  # rows that a saved network scores at a time
 
 
 @dataclass(kw_only=True)
-class MLP(Model):
+class MLP(Embedder):
     """One-hot columns are row lookups in the first layer.
 
-    It never looks at `watch`: as an embedding it must not learn from the rows that score it. With
-    `patience` it stops early on the `holdout` part of its own training rows, and ignores the
+    With `patience` it stops early on the `holdout` part of its own training rows, and ignores the
     categories that are of no use there.
     """
 
@@ -39,17 +38,12 @@ class MLP(Model):
     mask: Chance = 0.05  # the chance that a level is shown as unknown
     averaging: Share = 0.25  # weights are averaged over about this share of the steps
     patience: Count | None = 4
-    gradients: Literal["auto", "dense", "sparse"] = "auto"
     ignore: tuple[str, ...] = ()  # categories to read as always unknown
 
     def warm_up(self) -> None:
         _training()
 
-    def fit(self, X: Design, target: Target, watch: Watch | None = None) -> None:
-        self.embed(X.looked_up(), target, None)
-
-    def embed(self, X: Design, target: Target, widths: list[int] | None) -> None:
-        """Fit with a learned table of these widths per coded column, or else as one-hot."""
+    def embed(self, X: Design, target: Target, widths: list[int] | None) -> np.ndarray:
         self.widths, self.n_classes, self.ignore_ = widths, target.n_classes, self.ignore
         self.scaler = Scaler(X.numeric)
         X, training = replace(X, numeric=self.scaler(X.numeric)), _training()
@@ -63,6 +57,7 @@ class MLP(Model):
         if not parts or target.time is not None:
             rounds = self.rounds_ if parts else self.rounds
             self.state, self.rounds_, _ = training.train(self, X, target, rounds=rounds)
+        return self.state["table"]
 
     def for_refit(self) -> Self:
         return replace(self, rounds=self.rounds_, ignore=self.ignore_)

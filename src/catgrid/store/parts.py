@@ -46,6 +46,9 @@ PARTS = {
     "trees": Part("trees.model:Trees", "splits children values starts"),
     "objective": Part("trees.objective:Objective", "loss n_classes start unit"),
     "network": Part("models.mlp:Network", "scaler weights embedded n_classes"),
+    "net": Part(
+        "models.net.function:NetFunction", "scaler curved knots weights table embedded n_classes"
+    ),
     "scaler": Part("models.inputs:Scaler", "low high median width mean scale flagged"),
     "common_levels": Part("models.booster:CommonLevels", "kept"),
     "xgboost": Part("models.xgboost:XGBoostTrees", "ubj common n_classes", ("xgboost", "scipy")),

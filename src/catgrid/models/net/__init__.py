@@ -1,0 +1,1 @@
+"""The network `net`, in NumPy. docs/network.md describes it."""

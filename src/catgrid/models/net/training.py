@@ -1,0 +1,88 @@
+"""The course of a fit: rounds with a look at the holdout, and then a few on all rows."""
+
+from __future__ import annotations
+
+import math
+from copy import deepcopy
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from catgrid.design import Design, Target
+from catgrid.models.inputs import Parts, Scaler, holdout
+from catgrid.models.net.function import NetFunction
+from catgrid.models.net.learner import ROUNDS, Learner, Rows
+from catgrid.models.net.survey import Survey, survey
+from catgrid.models.screening import useless
+
+if TYPE_CHECKING:
+    from catgrid.models.net.model import Net
+
+MOST_WATCHED = 10_000  # rows
+LAST_SHARE = 1 / 8  # of the rounds are added, on all rows
+LAST_PACE = 0.5  # of the learning rate, in those
+
+
+def train(
+    net: Net, X: Design, target: Target, widths: list[int] | None
+) -> tuple[NetFunction, int, list[float]]:
+    """The network, the rounds that it was trained for, and the holdout's loss per round."""
+    rng, scaler = np.random.default_rng([net.seed, 1]), Scaler(X.numeric)
+    X, everything = replace(X, numeric=scaler(X.numeric)), np.arange(len(X))
+    parts = _parts(target, rng)
+    fitted = rng.permutation(parts[0] if parts else everything)
+    found = survey(X.take(fitted), target.take(fitted), net.bins, net.curves)
+    learner, data = Learner(net, X, target.n_classes, widths, found), Rows.of(X, target, found)
+    rounds, last = net.rounds or ROUNDS, net.rounds or ROUNDS
+    history: list[float] = []
+    if parts:
+        learner, rounds, history = _watched(learner, data, parts)
+        last = math.ceil(LAST_SHARE * rounds)
+        if widths is not None:
+            _screen(learner, X, target, parts, found)
+    batches = learner.batches(data, everything)
+    for _ in range(last):
+        learner.train(batches, LAST_PACE if parts else 1)
+    weights, table = learner.result()
+    fields = found.curved, found.knots, weights, table, widths is not None, target.n_classes
+    return NetFunction(scaler, *fields), rounds, history
+
+
+def _parts(target: Target, rng: np.random.Generator) -> Parts | None:
+    """The rows to fit and to watch. Where any row will do and none is marked, a random tenth."""
+    if target.holdout is None and target.time is None and target.groups is None:
+        target = replace(target, holdout=rng.permutation(len(target.y)) % 10 == 0)
+    parts = holdout(target)
+    return (parts[0], rng.permutation(parts[1])[:MOST_WATCHED]) if parts else None
+
+
+def _watched(learner: Learner, data: Rows, parts: Parts) -> tuple[Learner, int, list[float]]:
+    """The learner after the last round that is not clearly worse than the best one."""
+    net, held, history = learner.net, data.take(parts[1]), []
+    batches = learner.batches(data, parts[0])
+    for done in range(1, (net.rounds or ROUNDS) + 1):
+        learner.train(batches)
+        losses = learner.review(held)
+        history.append(float(losses.mean()))
+        if history[-1] <= min(history):
+            least = losses
+        rise = losses - least
+        if net.rounds or not net.patience or rise.mean() <= rise.std() / np.sqrt(len(rise)):
+            kept, rounds = deepcopy(learner), done
+        elif done - rounds >= net.patience:
+            break
+    return kept, rounds, history
+
+
+def _screen(learner: Learner, X: Design, target: Target, parts: Parts, found: Survey) -> None:
+    """Forget the categories that were only memorised, or trees would read targets off them."""
+
+    def losses(X: Design, target: Target) -> np.ndarray:
+        rows = Rows.of(X, target, found)
+        return learner.losses(learner.trace(rows).outputs, rows)
+
+    names = useless(X, target, parts, losses)
+    for j, column in enumerate(X.coded):
+        if column.name in names:
+            learner.ignore(j)
