@@ -14,11 +14,11 @@ import practitioner
 import torch
 from timing import CATGRID, publish, table, timed
 
-from catgrid.core.dataset import Dataset
 from catgrid.design import Target
 from catgrid.encodings.embedding import Embedding
 from catgrid.encodings.unsupervised import OneHot
 from catgrid.models.mlp import MLP
+from catgrid.store import results
 
 ENCODINGS = "encodings=[one_hot,embedding,target_stat]"
 GRIDS = {
@@ -35,7 +35,7 @@ def level_table(mirror, scratch):
     """The rows of the `level` task with targets in 2011 to 2018; the last year is the test."""
     grid = ["tasks=[level]", "encodings=[none]", "models=[cart_boosted]", "test_years=[2017]"]
     timed([*CATGRID, "run", "experiment=study", f"mirror={mirror}", f"results={scratch}", *grid])
-    data = Dataset.load(next((scratch / "study/work/dataset").iterdir()))
+    data = results.load(scratch / "study").tasks["level"].data
     year = data.rows["known"] // 12
     frame = data.features.assign(log_price=np.log(data.rows["y"]))[year.between(2011, 2018)]
     frame["part"] = np.where(year[frame.index] == 2018, "test", "train")

@@ -10,21 +10,21 @@ from pathlib import Path
 
 from timing import CATGRID, publish, table, timed
 
-from catgrid.engine.record import Record
+from catgrid.store.records import load
 
 PARTS = ("val_s", "encode_s", "fit_s", "predict_s")
 
 
 def useful_seconds(folder):
     """Encoding, fitting and predicting. An embedding is charged to each cell, but fitted once."""
-    records = [Record.load(path) for path in (folder / "records").glob("*.parquet")]
+    records = [load(path) for path in (folder / "records").glob("*.parquet")]
     total = sum(record.metrics[part] for record in records for part in PARTS)
     joint = {(r.task, r.fold, r.seed): r for r in records if r.cell == ("embedding", "mlp")}
     for record in (record for record in records if record.encoding == "embedding"):
         network = joint[record.task, record.fold, record.seed].metrics
         total -= network["val_s"] + network["fit_s"]
     embeddings = (pickle.loads(path.read_bytes()) for path in folder.glob("work/encoders/*.pickle"))
-    return total + sum(stage.seconds for both in embeddings for stage in both)
+    return total + sum(stage.seconds for stages, _ in embeddings for stage in stages)
 
 
 def main(mirror, results):
