@@ -9,8 +9,6 @@ from pathlib import Path
 import mlflow.pyfunc
 import pandas as pd
 import pytest
-import xgboost
-from packaging.version import Version
 
 from catgrid.core.errors import CatgridError
 from catgrid.encodings.saved import SavedEmbedding
@@ -29,8 +27,6 @@ EXPECTED = {
 
 def stored(name):
     """A model folder, or the zip alone."""
-    if name.endswith("xgboost") and Version(xgboost.__version__) < Version("3.1"):
-        pytest.skip("a later XGBoost wrote this model")
     return HERE / name if (HERE / name).is_dir() else HERE / f"{name}.zip"
 
 
@@ -40,7 +36,7 @@ def test_a_saved_model_predicts_what_it_did(name):
     assert list(scored.iloc[:, -1]) == pytest.approx(EXPECTED[name], rel=1e-6)
 
 
-@pytest.mark.parametrize("name", [name for name in EXPECTED if (HERE / name).is_dir()])
+@pytest.mark.parametrize("name", [name for name in EXPECTED if stored(name).is_dir()])
 def test_mlflow_opens_a_stored_folder(name):
     scored = mlflow.pyfunc.load_model(stored(name)).predict(pd.read_csv(V1 / "synthetic_rows.csv"))
     assert list(scored.iloc[:, -1]) == pytest.approx(EXPECTED[name], rel=1e-6)
@@ -86,13 +82,6 @@ def test_a_plug_in_that_is_absent_is_named(version, monkeypatch):
     monkeypatch.setitem(sys.modules, "own_parts", None)
     with pytest.raises(CatgridError, match="needs the module own_parts"):
         Predictor.load(HERE / version / "own-own")
-
-
-@pytest.mark.parametrize("name", ["v1/one_hot-xgboost.zip", "v2/target_cv-xgboost.zip"])
-def test_an_xgboost_that_would_misread_a_model_refuses_it(name, monkeypatch):
-    monkeypatch.setattr(xgboost, "__version__", "3.0.5")
-    with pytest.raises(CatgridError, match="would misread"):
-        Predictor.load(HERE / name).predict(V1 / "synthetic_rows.csv")
 
 
 def test_a_record_opens_whole():

@@ -1,6 +1,5 @@
 """Boosted CART, by XGBoost."""
 
-import re
 from dataclasses import dataclass
 from functools import cached_property
 from importlib import import_module
@@ -8,14 +7,10 @@ from typing import Any, Self
 
 import numpy as np
 
-from catgrid.core.errors import CatgridError
 from catgrid.core.settings import NotNegative, Positive, Share
 from catgrid.design import Design, Target
 from catgrid.models.base import Watch
 from catgrid.models.booster import Booster, CommonLevels
-
-# From 3.1 on, the intercept is written as a list. Earlier releases silently read that as 0.5.
-LISTED_INTERCEPT = re.compile(rb"base_scoreSL.{8}\[", re.DOTALL)
 
 
 @dataclass(kw_only=True)
@@ -98,12 +93,6 @@ class XGBoostTrees:
     def booster(self) -> Any:
         import xgboost
 
-        release = tuple(map(int, xgboost.__version__.split(".")[:2]))
-        if release < (3, 1) and LISTED_INTERCEPT.search(self.ubj):
-            raise CatgridError(
-                f"XGBoost {xgboost.__version__} would misread this model, which a later one wrote. "
-                "Run: pip install --upgrade xgboost"
-            )
         return xgboost.Booster({"nthread": 1}, model_file=bytearray(self.ubj))
 
     def predict(self, X: Design) -> np.ndarray:

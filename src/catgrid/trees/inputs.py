@@ -87,8 +87,6 @@ def as_design(estimator: Any, X: Any, reset: bool) -> Design:
                 f"A sparse matrix is made dense, and one of shape {X.shape} is too large for that. "
                 "Pass its categories as the codes of a catgrid.design.Design."
             )
-        if type(X).__module__.startswith("polars."):  # scikit-learn 1.6 misses its column names
-            X = X.to_pandas()
         dense = X.toarray() if issparse(X) else X
         matrix = validate_data(
             estimator, dense, reset=reset, dtype=[np.float64, np.float32], ensure_all_finite=False
