@@ -237,5 +237,9 @@ def test_a_bad_setting_is_named():
 
 @pytest.mark.parametrize("name", ["net", "net_long"])
 def test_the_embedding_is_trained_jointly_with_either_config(name):
-    cell = recipe(config("models=[net,net_long]", "encoding.embedding.network=${model.net}"), "embedding", name)
+    cell = recipe(
+        config("models=[net,net_long]", "encoding.embedding.network=${model.net}"),
+        "embedding",
+        name,
+    )
     assert cell.is_joint and build_encoder(cell).network == build_model(cell)

@@ -13,7 +13,7 @@ from catgrid.core.code import code_hash
 from catgrid.core.config import TUNED, Config, plain
 from catgrid.core.errors import CatgridError
 from catgrid.core.files import digest
-from catgrid.engine import derived, pooling, splits
+from catgrid.engine import derived, pooling, splits, tuning
 from catgrid.engine.grid import Cell, Run
 from catgrid.engine.recipe import Recipe
 from catgrid.engine.record import Record
@@ -97,8 +97,7 @@ class _Member:
         self.last = Run(
             cell.encoding, cell.model.removesuffix(TUNED), len(task.folds) - 1, seed, tuned
         )
-        recipe = replace(trainer.grid.recipe(self.last), model=records[-1].config["model"])
-        self.recipe = recipe.with_params({})
+        self.recipe = trainer.grid.recipe(self.last).with_params(tuning.best(records[-1].trials))
 
     def tested(self, worker: Worker) -> bytes:
         return self.trainer.tested(self.last, worker)

@@ -3,7 +3,8 @@
 import gc
 import pickle
 import time
-from dataclasses import asdict
+from collections import defaultdict
+from dataclasses import asdict, replace
 from functools import lru_cache
 from typing import Any
 
@@ -109,16 +110,17 @@ def predict_future(task: Task, recipe: Recipe, tested: bytes, rows: np.ndarray) 
 
 def predictor(task: Task, cells: list[tuple[Recipe, float, int | None, list[bytes]]]) -> bytes:
     """The saved model. A cell comes with its weight, its rounds and its folds' pipelines."""
-    members, about, encodings = [], task.data.about, {}
-    final = task.split.final(task.data)
+    final, about = task.split.final(task.data), task.data.about
     stage = task.stage(final, task.available(final), cells[0][0].seed)
+    refits: dict[str, Encoded] = {}
+    by_encoding: dict[tuple[str, int], list[Member]] = defaultdict(list)
     for recipe, weight, rounds, kept in cells:
         folds = [pickle.loads(pipeline).stopped_at(rounds) for pipeline in kept]
-        if (key := repr(recipe.encoding)) not in encodings:
-            encodings[key] = encode_stage(recipe, folds[-1].next_encoder, stage)
-        refitted = fit(recipe, stage, encodings[key], like=folds[-1].model)
-        members.append(Member.of(refitted, weight))
-        members += [
-            Member.of(pipeline, weight / len(folds)) for pipeline in folds if len(folds) > 1
-        ]
+        if (key := repr(recipe.encoding)) not in refits:
+            refits[key] = encode_stage(recipe, folds[-1].next_encoder, stage)
+        refitted = fit(recipe, stage, refits[key], like=folds[-1].model)
+        by_encoding[key, -1].append(Member.of(refitted, weight))
+        for number, pipeline in enumerate(folds if len(folds) > 1 else ()):
+            by_encoding[key, number].append(Member.of(pipeline, weight / len(folds)))
+    members = [replace(m, encoding=same[0].encoding) for same in by_encoding.values() for m in same]
     return Predictor(members, about.schema, about.classes).to_bytes()

@@ -114,11 +114,9 @@ class Trainer:
 
     def _fit(self, run: Run, recipe: Recipe, worker: Worker) -> dict[str, Any]:
         """The first seed also keeps its pipeline, to be explained, refitted or saved."""
-        first_seed, trials = run.seed == self.grid.seeds[0], []
-        if run.tuned:
-            trials = self._search(run, worker)
-            scored = (trial for trial in trials if "error" in trial)
-            recipe = recipe.with_params(min(scored, key=lambda trial: trial["error"])["params"])
+        first_seed = run.seed == self.grid.seeds[0]
+        trials = self._search(run, worker) if run.tuned else []
+        recipe = recipe.with_params(tuning.best(trials))
         keep = first_seed and (self.task.is_pooled or run.fold == len(self.task.folds) - 1)
         shared = self.shared(run, recipe, worker)
         found, pipeline = self.step(worker, "execute", recipe, run.fold, shared, keep)

@@ -70,3 +70,8 @@ def search(
     for number in range(1, budget + 1):
         trials.append(attempt(number, next_params([trial.get("error") for trial in trials[1:]])))
     return trials
+
+
+def best(trials: list[Trial]) -> Params:
+    scored = [trial for trial in trials if "error" in trial]
+    return min(scored, key=lambda trial: trial["error"])["params"] if scored else {}

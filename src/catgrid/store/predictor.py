@@ -3,14 +3,16 @@
 import io
 import json
 import zipfile
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import groupby, pairwise
 from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
-from catgrid.core.errors import CatgridError
+from catgrid.core.errors import CatgridError, check_format
+from catgrid.design import Design
 from catgrid.store import format1
 from catgrid.store.model_folder import CARD, DATA
 from catgrid.store.parts import Packer, unpack
@@ -32,8 +34,8 @@ class Member:
     def of(cls, pipeline: Any, weight: float = 1.0) -> Self:
         return cls(_function(pipeline.encoder), _function(pipeline.model), pipeline.outcome, weight)
 
-    def predict(self, features: pd.DataFrame) -> np.ndarray:
-        return self.outcome.backward(self.model.predict(self.encoding.design(features)), None)
+    def predict(self, design: Design) -> np.ndarray:
+        return self.outcome.backward(self.model.predict(design), None)
 
 
 def _function(fitted: Any) -> Any:
@@ -43,7 +45,7 @@ def _function(fitted: Any) -> Any:
 
 @dataclass(frozen=True)
 class Predictor:
-    """The weighted average of its members' predictions."""
+    """The weighted average of its members' predictions. Neighbours may share one encoding."""
 
     members: list[Member]
     schema: dict[str, Any]
@@ -79,13 +81,19 @@ class Predictor:
         return scored
 
     def _average(self, features: pd.DataFrame) -> np.ndarray:
-        total = sum(member.weight * member.predict(features) for member in self.members)
+        total: Any = 0
+        for _, sharing in groupby(self.members, lambda member: id(member.encoding)):
+            members = list(sharing)
+            design = members[0].encoding.design(features)
+            total += sum(member.weight * member.predict(design) for member in members)
         return np.asarray(total) / sum(member.weight for member in self.members)
 
     def to_bytes(self) -> bytes:
         """A zip that is the same for the same model: it holds no dates."""
         packer = Packer()
-        members = packer.pack(self.members)
+        shares = [False, *(a.encoding is b.encoding for a, b in pairwise(self.members))]
+        pairs = zip(self.members, shares, strict=True)
+        members = packer.pack([replace(m, encoding=None) if same else m for m, same in pairs])
         card = {"format": FORMAT, "needs": sorted(packer.needs), "classes": self.classes}
         files = {CARD: card | {"schema": self.schema}, "members.json": members}
         contents = {name: json.dumps(value).encode() for name, value in files.items()}
@@ -120,8 +128,11 @@ class Predictor:
 
 
 def _members(archive: zipfile.ZipFile, version: int, name: str) -> list[Member]:
-    if version > FORMAT:
-        raise CatgridError(f"{name} has model format {version}. Upgrade catgrid to read it.")
+    check_format(name, version, FORMAT)
     if version == 1:
         return [format1.member(archive.read("pipeline.pickle"))]
-    return unpack(json.loads(archive.read("members.json")), archive.read)
+    members: list[Member] = []
+    for member in unpack(json.loads(archive.read("members.json")), archive.read):
+        shares = member.encoding is None
+        members.append(replace(member, encoding=members[-1].encoding) if shares else member)
+    return members

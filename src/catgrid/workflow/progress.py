@@ -14,6 +14,7 @@ from catgrid.engine.training import Watcher
 
 QUIET_S = 20  # between two lines, where they cannot be redrawn
 WIDTH = 20
+SETTLED = 3
 
 
 def _line(record: Record, metric: str) -> str:
@@ -78,8 +79,12 @@ class Progress(Watcher):
 
     def _status(self) -> str:
         filled = WIDTH * self.done // self.due
-        left = round((time.monotonic() - self.started) / self.done * (self.due - self.done))
         bar = f"[{'#' * filled}{'-' * (WIDTH - filled)}] {self.done}/{self.due}"
+        if self.done < SETTLED:  # the first runs wait for imports, and say little about the rest
+            self.started = time.monotonic()
+            return bar + self._best()
+        pace = (time.monotonic() - self.started) / (self.done - SETTLED + 1)
+        left = round(pace * (self.due - self.done))
         return f"{bar}, {left // 60}:{left % 60:02} left{self._best()}"
 
     def _best(self) -> str:
