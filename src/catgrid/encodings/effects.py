@@ -27,6 +27,8 @@ class Folds:
 
     @classmethod
     def of(cls, target: Target, count: int, seed: int) -> Self:
+        """Periods are twice as many as folds, since a row sees nothing of its own period."""
+        count *= 1 if target.time is None else 2
         rules = CrossFittedStatistic(cv=count, random_state=seed)
         visible, inside = zip(*rules.folds(target), strict=True)
         weights = np.column_stack([*visible, np.ones(len(target.y), bool)])

@@ -230,13 +230,12 @@ def _tabled(
 
 
 def _mean_and_count(column: Coded, target: Target, folds: Folds) -> np.ndarray:
-    counts = folds.counts(column)
-    if target.time is None:
-        # A training row counts itself, so a new level's row does too.
-        counts = np.broadcast_to(np.maximum(counts[:, -1:], 1), counts.shape)
-    else:  # how often a level will come again is not known at the time
-        counts = counts * (len(target.y) / np.maximum(counts.sum(axis=0), 1e-30))
-    return np.concatenate([folds.projected(folds.means(column), column), np.log1p(counts)], axis=2)
+    means = folds.projected(folds.means(column), column)
+    if target.time is not None:  # how often a level will come again is not known at the time
+        return means
+    # A training row counts itself, so a new level's row does too.
+    counts = np.log(np.maximum(folds.counts(column)[:, -1:], 1))
+    return np.concatenate([means, np.repeat(counts, means.shape[1], axis=1)], axis=2)
 
 
 def _linear(
@@ -266,7 +265,7 @@ def _with_crosses(
     sample, values, weight = X.take(rows), folds.values[rows], folds.weights[rows, -1:]
     basis = Basis.fit(sample.numeric, CURVES // values.shape[1])
     columns = basis.columns(sample, [part[rows] for part in grams])
-    fitted = columns.times(fit_ridges(columns, values, weight, folds.seed).slopes[:, 0])
+    fitted = columns.times(fit_ridges(columns, values, weight, folds.seed, 2).slopes[:, 0])
     # With time, a cross must hold from one period to another.
     units = target.groups if target.time is None else folds.own
     edges = crosses.bins(sample.numeric)

@@ -49,6 +49,11 @@ class Columns:
         """Each column's weighted sum of squares."""
         return np.vstack([(self.dense**2).T @ weights, self._transposed.power(2) @ weights])
 
+    def filled(self) -> np.ndarray:
+        """For each column, the share of rows that have an entry."""
+        stored = np.bincount(self.rest.indices, minlength=self.rest.shape[1])
+        return np.concatenate([np.ones(self.dense.shape[1]), stored / len(self.dense)])
+
     @cached_property
     def _transposed(self) -> Any:
         return self.rest.T

@@ -13,11 +13,11 @@ import numpy as np
 from catgrid.design import Target
 from catgrid.models.basis import Columns
 
-ROUNDS = 4
-STEPS = 6  # of conjugate gradients, in a round
-LAST_STEPS = 12
+STEPS = 9  # of conjugate gradients, in a round
+CLASS_STEPS = 12
+DIAGONAL_SHARE = 0.15  # columns overlap, so the whole diagonal is too strong a preconditioner
 FIRST_VARIANCE = 0.3  # of all blocks together, as a share of the target's
-PRIOR = 1.0
+FIRST_NOISE = 0.5
 LEAST_NOISE = 1e-3
 MOST_TARGETS = 12
 TINY = np.float32(1e-30)
@@ -67,65 +67,80 @@ def conjugate_gradients(
     return solution
 
 
-def fit_ridges(X: Columns, values: np.ndarray, weights: np.ndarray, seed: int) -> Ridges:
+def fit_ridges(
+    X: Columns, values: np.ndarray, weights: np.ndarray, seed: int, rounds: int = 3
+) -> Ridges:
     """Fit `values` under each column of `weights`. A row of weight 0 has no effect on that fit."""
-    rows = np.maximum(weights.sum(axis=0), TINY)
-    means = weights.T @ values / rows[:, None]
+    means = weights.T @ values / np.maximum(weights.sum(axis=0), TINY)[:, None]
     centred = (values[:, None] - means) * (weights > 0)[:, :, None]
-    spread = np.sqrt(np.einsum("if,ifk->f", weights, centred**2) / rows / values.shape[1])
-    solver = _Solver(X, centred / np.where(spread > 0, spread, 1)[:, None], weights, seed)
-    for _ in range(ROUNDS):
-        solver.solve(STEPS)
-        solver.update_variances()
-    slopes = solver.solve(LAST_STEPS, simulate=False) * spread[:, None]
+    solver, rng = _Solver(X, weights), np.random.default_rng(seed)
+    if values.shape[1] == 1:
+        slopes = solver.solve(centred, solver.learn(centred, rounds, rng), 2 * STEPS)
+    else:  # the classes share their penalties, and two mixtures of them are enough to learn those
+        solver.learn(centred @ rng.standard_normal((values.shape[1], 2), np.float32), rounds, rng)
+        start = np.zeros((X.widths.sum(), *means.shape), np.float32)
+        slopes = solver.solve(centred, start, CLASS_STEPS)
     slopes[0] += means
     return Ridges(slopes, solver.penalties)
 
 
 class _Solver:
-    def __init__(self, X: Columns, values: np.ndarray, weights: np.ndarray, seed: int) -> None:
+    """Values and slopes have the shape (rows or columns, fits, targets)."""
+
+    def __init__(self, X: Columns, weights: np.ndarray) -> None:
         self.X, self.weights, self.squares = X, weights, X.squares(weights)
         self.starts = np.cumsum(X.widths) - X.widths
-        _, fits, self.real = values.shape
-        rng, width = np.random.default_rng(seed), X.widths.sum()
-        self.signs = rng.choice(np.float32([-1, 1]), (width, 1))
-        self.errors = rng.choice(np.float32([-1, 1]), (len(values), 1)) / np.sqrt(weights + 1e-6)
-        self.values = np.concatenate([values, values[:, :, :1]], axis=2)
-        self.slopes = np.zeros((width, fits, self.real + 1), np.float32)
-        self.noise = np.full(fits, 0.5, np.float32)
-        sizes = np.add.reduceat(self.squares, self.starts) / np.maximum(weights.sum(axis=0), TINY)
-        self.first = FIRST_VARIANCE / len(X.widths) / np.maximum(sizes, 0.1)
-        self.variances = self.first
+        self.rows = np.maximum(weights.sum(axis=0), TINY)
+        sizes = np.maximum(np.add.reduceat(self.squares, self.starts) / self.rows, 0.1)
+        # A block with many entries in a row, as text has, starts with more of the variance.
+        entries = np.maximum(np.add.reduceat(X.filled(), self.starts), 1, dtype=np.float32)
+        self.first = FIRST_VARIANCE / len(X.widths) * np.sqrt(entries)[:, None] / sizes
+        self.variances, self.noise = self.first, np.full_like(self.rows, FIRST_NOISE)
 
     @property
     def penalties(self) -> np.ndarray:
         return np.repeat(self.noise / self.variances, self.X.widths, axis=0)
 
-    def solve(self, steps: int, simulate: bool = True) -> np.ndarray:
-        X, count = self.X, self.real + simulate
-        if simulate:
-            effects = self.signs * np.repeat(np.sqrt(self.variances), X.widths, axis=0)
-            self.values[:, :, -1] = X.times(effects) + self.errors * np.sqrt(self.noise)
-        slopes = self.slopes[:, :, :count].reshape(len(self.slopes), -1)
-        values = self.values[:, :, :count].reshape(len(self.values), -1)
+    def learn(self, values: np.ndarray, rounds: int, rng: np.random.Generator) -> np.ndarray:
+        """Update the variances, and return the slopes as they stood before the last update."""
+        X, (rows, fits, count) = self.X, values.shape
+        spread = np.sqrt(self._mean_squares(values).mean(axis=1, keepdims=True))
+        values = np.concatenate([values / spread, values[:, :, :1]], axis=2)
+        signs = rng.choice(np.float32([-1, 1]), (X.widths.sum(), 1))
+        errors = rng.choice(np.float32([-1, 1]), (rows, 1)) / np.sqrt(self.weights + 1e-6)
+        slopes = np.zeros((len(signs), fits, count + 1), np.float32)
+        for _ in range(rounds):
+            effects = signs * np.repeat(np.sqrt(self.variances), X.widths, axis=0)
+            values[:, :, -1] = X.times(effects) + errors * np.sqrt(self.noise)
+            slopes = self.solve(values, slopes, STEPS)
+            self._update(values, slopes)
+        return slopes[:, :, :-1] * spread
+
+    def solve(self, values: np.ndarray, start: np.ndarray, steps: int) -> np.ndarray:
+        X, slopes = self.X, start.reshape(len(start), -1)
         weights, penalties, squares = (
-            np.repeat(part, count, axis=1) for part in (self.weights, self.penalties, self.squares)
+            np.repeat(part, start.shape[2], axis=1)
+            for part in (self.weights, self.penalties, self.squares)
         )
-        slopes += conjugate_gradients(
+        left = weights * (values.reshape(weights.shape) - X.times(slopes))
+        change = conjugate_gradients(
             lambda step: X.totals(weights * X.times(step)) + penalties * step,
-            X.totals(weights * (values - X.times(slopes))) - penalties * slopes,
-            squares + penalties,
+            X.totals(left) - penalties * slopes,
+            DIAGONAL_SHARE * squares + penalties,
             steps,
         )
-        self.slopes = slopes.reshape(len(slopes), -1, count)
-        return self.slopes
+        return start + change.reshape(start.shape)
 
-    def update_variances(self) -> None:
-        fitted = self.X.times(self.slopes.reshape(len(self.slopes), -1)).reshape(self.values.shape)
-        errors = np.einsum("if,ifk->fk", self.weights, (self.values - fitted) ** 2) + TINY
-        sizes = np.add.reduceat(self.slopes**2, self.starts)
+    def _mean_squares(self, values: np.ndarray) -> np.ndarray:
+        return np.einsum("if,ifk->fk", self.weights, values**2) / self.rows[:, None] + TINY
+
+    def _update(self, values: np.ndarray, slopes: np.ndarray) -> None:
+        fitted = self.X.times(slopes.reshape(len(slopes), -1)).reshape(values.shape)
+        errors = self._mean_squares(values - fitted)
+        sizes = np.add.reduceat(slopes**2, self.starts)
         freedom = sizes[:, :, -1] / self.variances
-        # A pseudo-effect of the first variance steadies a block that has few effects to go by.
-        self.variances = (sizes[:, :, :-1].mean(axis=2) + PRIOR * self.first) / (freedom + PRIOR)
-        noise = self.noise * errors[:, :-1].mean(axis=1) / errors[:, -1]
+        # One made-up effect of the first variance steadies a block that has few to go by.
+        self.variances = (sizes[:, :, :-1].mean(axis=2) + self.first) / (freedom + 1)
+        # The noise is never less than what the fit leaves, whatever a rough solution suggests.
+        noise = errors[:, :-1].mean(axis=1) * np.maximum(self.noise / errors[:, -1], 1)
         self.noise = np.clip(noise, LEAST_NOISE, 1)
