@@ -1,4 +1,6 @@
-defaults: [cart_boosted, _self_]
-n_trees: 2000
-learning_rate: 0.05
-patience: 80
+defaults: [oblivious_slow, _self_]
+shape: cart
+depth: 5
+min_leaf: 8
+l2: 5.0
+colsample: 0.2

@@ -1,2 +1,4 @@
-defaults: [cart_slow, _self_]
-shape: oblivious
+defaults: [oblivious_boosted, _self_]
+n_trees: 2000
+learning_rate: 0.05
+patience: 80

@@ -87,8 +87,10 @@ class Search:
         self, columns: Sequence[Coded], residuals: np.ndarray, units: np.ndarray | None
     ) -> None:
         """Rows that share one of `units` are no evidence for each other."""
-        self.columns, self.residuals = columns, residuals.astype(np.float64)
-        self.units = units
+        self.columns, self.residuals = columns, np.array(residuals.T, np.float64, order="C")
+        self.units = None if units is None else units.astype(np.int64)
+        scatter = self.residuals @ self.residuals.T
+        self.overlap = (scatter**2).sum() / (scatter.trace() ** 2 or 1)  # 1 / independent outputs
 
     def best(self, count: int, among: Sequence[int]) -> list[tuple[int, ...]]:
         """Greedily: a cross takes its share of the residuals, and is then tried with a third."""
@@ -103,7 +105,7 @@ class Search:
                 continue
             chosen.append(places)
             codes = self._codes(places)
-            for residual in self.residuals.T:
+            for residual in self.residuals:
                 residual -= (np.bincount(codes, residual) / (np.bincount(codes) + SMOOTHING))[codes]
             longer = {tuple(sorted({*places, place})) for place in among} - tried
             for wider in sorted(longer) if len(places) < MOST_CROSSED else ():
@@ -117,16 +119,14 @@ class Search:
         trust = 1 / (np.bincount(codes) + SMOOTHING)
         residuals = self.residuals
         if self.units is not None:
-            cells, keys = pd.factorize(self.units.astype(np.int64) * len(trust) + codes)
-            residuals = np.column_stack([np.bincount(cells, column) for column in residuals.T])
+            cells, keys = pd.factorize(self.units * len(trust) + codes)
+            residuals = np.array([np.bincount(cells, output) for output in residuals])
             codes = keys % len(trust)
-        agreement = variance = 0.0
-        for residual in residuals.T:
-            squares = residual**2
-            own = np.bincount(codes, squares)
-            agreement += trust @ (np.bincount(codes, residual) ** 2 - own)
-            variance += 2 * trust**2 @ (own**2 - np.bincount(codes, squares**2))
-        return max(agreement - LEAST_EVIDENCE * max(variance, 0) ** 0.5, 0.0)
+        squares = np.einsum("ki,ki->i", residuals, residuals)
+        own = np.bincount(codes, squares)
+        agreement = trust @ (sum(np.bincount(codes, output) ** 2 for output in residuals) - own)
+        variance = 2 * self.overlap * trust**2 @ (own**2 - np.bincount(codes, squares**2))
+        return float(max(agreement - LEAST_EVIDENCE * max(variance, 0) ** 0.5, 0))
 
     def nested(self, places: Sequence[int]) -> bool:
         """Whether the cross has hardly more levels than one of its columns."""

@@ -17,7 +17,8 @@ from catgrid.encodings.effects import Folds
 from catgrid.encodings.functions import Lookup
 from catgrid.encodings.grams import Grams, is_wordy
 from catgrid.models.basis import Basis, Columns
-from catgrid.models.ridge import fit_ridges
+from catgrid.models.linear import Linear
+from catgrid.models.ridge import MOST_TARGETS, fit_ridges
 
 FoldCount = Annotated[int, Range(2, 50)]
 NEARLY_ALL = 0.95
@@ -266,6 +267,12 @@ def _with_crosses(
     basis = Basis.fit(sample.numeric, CURVES // values.shape[1])
     columns = basis.columns(sample, [part[rows] for part in grams])
     fitted = columns.times(fit_ridges(columns, values, weight, folds.seed, 2).slopes[:, 0])
+    if 0 < target.n_classes <= MOST_TARGETS and not grams:
+        # A straight line misses that probabilities level off, which would pass for interactions.
+        # With n-grams the fit is too close to these very rows to be sharpened.
+        scores, link = Design(fitted, ("",) * values.shape[1]), Linear(penalty=1.0, curves=0)
+        link.fit(scores, target.take(rows))
+        fitted = link.predict(scores)[:, -values.shape[1] :]
     # With time, a cross must hold from one period to another.
     units = target.groups if target.time is None else folds.own
     edges = crosses.bins(sample.numeric)
