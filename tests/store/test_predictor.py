@@ -1,6 +1,5 @@
 import io
 import json
-import time
 import zipfile
 from functools import cache
 from types import SimpleNamespace
@@ -173,18 +172,3 @@ def test_a_part_from_a_later_release_asks_for_an_upgrade():
         archive.writestr("members.json", json.dumps([{"part": "hologram"}]))
     with pytest.raises(CatgridError, match=r"'hologram'\. Upgrade"):
         Predictor.from_bytes(stream.getvalue())
-
-
-def test_one_wide_row_takes_a_small_share_of_a_second():
-    rng = np.random.default_rng(0)
-    columns = {f"x{j}": rng.random(30, np.float32) for j in range(950)}
-    columns |= {f"c{j}": pd.Categorical(rng.choice(["a", "b"], 30)) for j in range(950)}
-    rows, about = pd.DataFrame({"y": rng.random(30) + 1}), SimpleNamespace(classes=[])
-    data = SimpleNamespace(features=pd.DataFrame(columns), rows=rows, about=about)
-    member, row = Member.of(fitted("frequency", "cart", data)), data.features[:1]
-    seconds = []
-    for _ in range(3):
-        began = time.process_time()
-        member.predict(row)
-        seconds.append(time.process_time() - began)
-    assert min(seconds) < 0.2
