@@ -1,4 +1,4 @@
-"""What a small comparison costs beside the first release: python benchmarks/overhead.py DATA CHECKOUT
+"""A small comparison beside the first release: python benchmarks/overhead.py DATA CHECKOUT
 
 DATA holds tables/credit_g.csv. CHECKOUT is a clone at commit 454e06a. About two minutes.
 """

@@ -1,6 +1,7 @@
 """catgrid from Python."""
 
 import logging
+import multiprocessing
 import os
 import pickle
 import random
@@ -16,7 +17,7 @@ import pandas as pd
 import polars as pl
 import pytest
 from sklearn.base import clone
-from sklearn.model_selection import GridSearchCV, cross_val_score
+from sklearn.model_selection import GridSearchCV, GroupKFold, cross_val_score
 from support import command, predictions, sales
 
 import catgrid
@@ -199,3 +200,54 @@ def test_a_notebook_shows_progress_and_the_answer(tmp_path):
     page = shown["execute_result"][0]["data"]["text/html"]
     assert re.search(r"<strong>Use \w+ × cart", page) and "<table" in page and "<b>" not in page
     assert not shown["stream"] and list(tmp_path.iterdir()) == [tmp_path / "t.csv"]
+
+
+def test_an_estimator_copes_with_what_a_splitter_hands_it():
+    table = TABLE.sort_values("shop").assign(price=np.r_[["rare"] * 5, ["a", "b"] * 197, ["a"]])
+    table["day"] = [f"0{1 + n % 9}/0{1 + n % 7}/2024" for n in range(400)]
+    found = catgrid.compare(table, target="price", date_order="dmy", **GRID)
+    X, y, estimator = (
+        table.drop(columns="price"),
+        table["price"],
+        found.estimator("one_hot", "cart"),
+    )
+    scores = cross_val_score(
+        estimator, X, y, groups=X["shop"], cv=GroupKFold(3), error_score="raise"
+    )
+    assert scores.min() > 0.3 and list(estimator.fit(X[3:], y[3:]).classes_) == ["a", "b", "rare"]
+    with pytest.raises(ValueError, match="missing"):
+        estimator.fit(X, y.mask(y == "rare"))
+
+
+def test_a_column_that_the_task_drops_is_not_asked_for():
+    found = catgrid.compare(TABLE, target="price", task={"table": {"drop": ["colour"]}}, **GRID)
+    assert len(found.predict(TABLE[["shop", "size"]])) == 400
+
+
+def test_an_explanation_that_fails_costs_no_model(tmp_path, monkeypatch):
+    (tmp_path / "model").mkdir()
+    (tmp_path / "model/small.yaml").write_text("_target_: small_batches.Small\n")
+    source = (
+        "from sklearn.linear_model import Ridge\nclass Small(Ridge):\n    def predict(self, X):\n"
+    )
+    source += (
+        "        assert X.shape[0] < 500, 'too many rows'\n        return super().predict(X)\n"
+    )
+    (tmp_path / "small_batches.py").write_text(source)
+    monkeypatch.syspath_prepend(tmp_path)
+    with pytest.warns(UserWarning, match="importances could not .* too many rows"):
+        found = catgrid.compare(
+            TABLE, target="price", conf=tmp_path, **GRID | {"models": ["small"]}
+        )
+    assert len(found.predict(TABLE)) == 400
+
+
+@pytest.mark.filterwarnings("ignore:.*fork")
+def test_a_forked_process_starts_workers_of_its_own(result):
+    child = multiprocessing.get_context("fork").Process(
+        target=catgrid.compare, args=(TABLE, "price"), kwargs=GRID
+    )
+    child.start()
+    child.join(60)
+    child.kill()
+    assert child.exitcode == 0

@@ -91,8 +91,9 @@ def test_a_stage_is_the_model_with_so_many_rounds(model, tmp_path):
 @pytest.mark.parametrize("model", MODELS)
 def test_test_targets_change_no_stage_that_both_fits_reach(model):
     table = sales()
-    data = dataset(table.drop(columns="price"), table["price"], time=np.arange(400.0))
-    y = table["price"].mask(table.index >= 360, table["price"].to_numpy()[::-1])
+    data = dataset(table.drop(columns="price"), table["price"], group=np.arange(400) // 40)
+    tested = table.index.isin(task_of(SETTINGS, data).folds[-1].test)
+    y = table["price"].mask(tested, table["price"].to_numpy()[::-1])
     true, false = (
         run_cell(SETTINGS, d, "target_stat", model)
         for d in (data, replace(data, rows=data.rows.assign(y=y)))

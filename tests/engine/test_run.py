@@ -99,6 +99,6 @@ def test_the_blend_averages_cells_whose_errors_cancel():
         replace(template, model=str(off), val=task.y(fold.val) + off, test=task.y(fold.test) + off)
         for off in (-4, 4, 50)
     ]
-    blend = blending.on_validation(template, task, fold, members)
+    blend = blending.on_validation(task, template, fold, members)
     assert blend.config["model"]["weights"] == {"e x -4": 0.5, "e x 4": 0.5}
     assert blend.test == pytest.approx(task.y(fold.test)) and blend.metrics["fit_s"] == 2

@@ -180,3 +180,20 @@ def test_the_blend_is_saved_when_it_is_better_and_predicts_as_well_as_it_says(te
     true = np.std(Predictor.from_bytes(fits.predictor).predict(new)["prediction"] - new["price"])
     stated = np.mean([r.metrics["rmse"] for r in found.records if r.cell == BLEND])
     assert 0.75 * stated < true < 1.05 * stated
+
+
+def test_with_time_later_targets_change_nothing_about_earlier_periods(team):
+    def periods(table):
+        found, _ = concluded(team, prepare(table, "price", time="day"), RACE)
+        return {(r.cell, r.fold): r.test for r in found.records}, found
+
+    table = sales(600).assign(day=np.arange(600))
+    (true, found), (false, _) = (
+        periods(t) for t in (table, table.assign(price=table["price"].mask(table["day"] > 485, 0)))
+    )
+    earlier = [key for key in true if key[1] in "1234"]
+    assert (
+        found.dropped and any(cell == BLEND for cell, _ in earlier) and true.keys() == false.keys()
+    )
+    for key in earlier:
+        np.testing.assert_array_equal(true[key], false[key])

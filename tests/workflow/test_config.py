@@ -180,3 +180,16 @@ def test_a_slurm_that_forgets_jobs_between_polls_is_refused(monkeypatch, age, re
     monkeypatch.setattr(validate, "_output", lambda *_: f"MinJobAge               = {age} sec")
     with pytest.raises(CatgridError, match="sacct") if refused else nullcontext():
         validate.check_polling()
+
+
+@pytest.mark.parametrize(
+    ("overrides", "message"),
+    [
+        ("model.oblivious.depth=20", "depth is 20"),
+        ("models=[cart] model.xgboost.depth=-3", "depth is -3"),
+        ("model.frugal.depth=3", r"add 'models=\[frugal\]'"),
+    ],
+)
+def test_no_setting_of_a_comparison_is_ignored(tmp_path, overrides, message):
+    with pytest.raises(CatgridError, match=message):
+        plan(tmp_path, overrides, {"target": "price"}, experiment="compare")

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import json
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -75,7 +75,12 @@ class Dataset:
         return [n for n in self.features.select_dtypes("category") if n not in self.about.text]
 
     def select(self, columns: list[str]) -> Dataset:
-        return Dataset(self.features[columns], self.rows, self.about, self.extras)
+        """With these features only. A saved model will ask only for the columns behind them."""
+        about, used = self.about, {self.about.sources.get(name) for name in columns}
+        if about.schema:
+            kept = [column for column in about.schema["columns"] if column["name"] in used]
+            about = replace(about, schema=about.schema | {"columns": kept})
+        return Dataset(self.features[columns], self.rows, about, self.extras)
 
     @cached_property
     def _row_hashes(self) -> np.ndarray:

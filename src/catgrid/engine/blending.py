@@ -1,4 +1,4 @@
-"""A weighted average of cells, whose weights are always chosen on other rows than it is scored on."""
+"""A weighted average of cells, whose weights are never chosen on the rows that score it."""
 
 from dataclasses import replace
 
@@ -45,16 +45,16 @@ def _named(members: list[Record], weights: np.ndarray) -> dict[str, float]:
     return {str(record.cell): float(w) for record, w in zip(members, weights, strict=True) if w}
 
 
-def _record(template: Record, members: list[Record], weights: np.ndarray, **more: object) -> Record:
+def _record(template: Record, members: list[Record], weights: np.ndarray) -> Record:
     used = [record.metrics for record, weight in zip(members, weights, strict=True) if weight]
     costs = {name: sum(own[name] for own in used) for name in COSTS if name in used[0]}
     costs["peak_mb"] = max(own["peak_mb"] for own in used)
-    config = template.config | {"model": {"weights": _named(members, weights), **more}}
+    config = template.config | {"model": {"weights": _named(members, weights)}}
     test = _mix(weights, [record.test for record in members])
     return replace(template, **BLEND._asdict(), config=config, metrics=costs, test=test)
 
 
-def on_validation(template: Record, task: Task, fold: Fold, members: list[Record]) -> Record:
+def on_validation(task: Task, template: Record, fold: Fold, members: list[Record]) -> Record:
     """Its own validation predictions use weights from the other half of the rows or groups."""
     y, val = task.y(fold.val), np.array([record.val for record in members])
 
@@ -67,16 +67,15 @@ def on_validation(template: Record, task: Task, fold: Fold, members: list[Record
     for half in odd, ~odd:
         rehearsed[half] = _mix(weigh(np.flatnonzero(~half)), list(val[:, half]))
     weights = weigh(np.arange(len(y)))
-    saved = {"saved": _named(members, weights)} if task.config.validation == "folds" else {}
-    return replace(_record(template, members, weights, **saved), val=rehearsed)
+    return replace(_record(template, members, weights), val=rehearsed)
 
 
-def on_other_folds(templates: list[Record], task: Task, folds: list[list[Record]]) -> list[Record]:
-    """A record for each fold. `saved` in its config has the weights that all folds choose."""
-    saved, found = _named(folds[0], pooled_weights(task, folds)), []
-    for template, fold, members in zip(templates, task.folds, folds, strict=True):
-        val = np.array([record.val for record in members])
-        weights = greedy(task.metric, task.y(task.validating(fold)), val, POOLED_STEPS)
-        blend = _record(template, members, weights, saved=saved)
-        found.append(replace(blend, val=_mix(weights, list(val))))
-    return found
+def on_other_folds(task: Task, template: Record, fold: Fold, members: list[Record]) -> Record:
+    val = np.array([record.val for record in members])
+    weights = greedy(task.metric, task.y(task.validating(fold)), val, POOLED_STEPS)
+    return replace(_record(template, members, weights), val=_mix(weights, list(val)))
+
+
+def of_all_folds(task: Task, folds: list[list[Record]]) -> dict[str, float]:
+    """The weights to save, which nothing is scored by."""
+    return _named(folds[0], pooled_weights(task, folds))

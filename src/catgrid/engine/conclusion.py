@@ -2,6 +2,7 @@
 
 import pickle
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import product
@@ -28,7 +29,7 @@ MOST_DATES = 3
 
 @dataclass
 class Fits:
-    """What a conclusion has to fit. All but the last two are fields of `TaskResults`."""
+    """What a conclusion has to fit. All but the last three are fields of `TaskResults`."""
 
     importance: pd.DataFrame | None = None
     embeddings: pd.DataFrame | None = None
@@ -36,6 +37,7 @@ class Fits:
     later: list[Later] = field(default_factory=list)
     vectors: pd.DataFrame | None = None  # the last fold's embedding, to be reused
     predictor: bytes | None = None  # the saved model
+    warnings: list[str] = field(default_factory=list)  # of explanations that failed
 
 
 def collect(trainer: Trainer) -> list[Record]:
@@ -52,15 +54,18 @@ def collect(trainer: Trainer) -> list[Record]:
 def conclude(trainer: Trainer, config: Config, team: list[Worker]) -> tuple[TaskResults, Fits]:
     """The task's results, with the baselines and the blend, and what was fitted for them."""
     task, trained = trainer.task, collect(trainer)
-    records = pooling.settle(task, trained) if task.is_pooled else list(trained)
+    records = pooling.settle(task, trained) if task.choosing.pooled else list(trained)
     records += derived.records(task, records, config.blend)
-    if task.is_pooled:  # they repeat the other folds' test predictions
+    if task.choosing.pooled:  # they repeat the other folds' test predictions
         records = [r if r.val is None else replace(r, val=r.val[:0].copy()) for r in records]
     folds = {fold.name: fold for fold in task.folds}
     found = TaskResults(task.name, plain(task.config), task.data, folds, records)
     fits = _fit(trainer, found, trained, config, team)
     shown = {name: getattr(fits, name) for name in ("importance", "embeddings", "future", "later")}
-    return replace(found, **shown), fits
+    data = replace(
+        task.data, about=replace(task.data.about, notes=task.data.about.notes + fits.warnings)
+    )
+    return replace(found, **shown, data=data, saved_bytes=len(fits.predictor or b"") or None), fits
 
 
 def _fit(
@@ -72,19 +77,29 @@ def _fit(
     records = [(record.key, record.status) for record in found.records]
     key = digest(records, data.fingerprint(), settings, code_hash([__name__, STEPS]))
 
-    def fit() -> bytes:
-        fits = Fits()
-        tables: dict[tuple[int, str], pd.DataFrame] = {}
-        works = list(_embeddings(trainer, found, tables)) if config.explain else []
-        if members := [_Member(trainer, trained, *member) for member in found.members.items()]:
-            library = members[0].recipe.model["_target_"]
-            works.append(Work(library, partial(_explain, members[0], fits, config)))
-            works += [Work(library, partial(_save, members, fits))] * saves
-        share_out(works, team)
-        _stack(list(tables.values()), fits)
-        return pickle.dumps(fits)
+    if kept := trainer.shelf.get("conclusions", key):
+        return pickle.loads(kept)
+    fits = Fits()
+    tables: dict[tuple[int, str], pd.DataFrame | None] = {}
+    works = list(_embeddings(trainer, found, tables, fits)) if config.explain else []
+    if members := [_Member(trainer, trained, *member) for member in found.members.items()]:
+        library = members[0].recipe.model["_target_"]
+        works.append(Work(library, partial(_explain, members[0], fits, config)))
+        works += [Work(library, partial(_save, members, fits))] * saves
+    share_out(works, team)
+    _stack([table for table in tables.values() if table is not None], fits)
+    if not fits.warnings:
+        trainer.shelf.put("conclusions", key, pickle.dumps(fits))
+    return fits
 
-    return pickle.loads(trainer.shelf.once("conclusions", key, fit))
+
+@contextmanager
+def _optional(what: str, fits: Fits) -> Iterator[None]:
+    """The comparison and its model are worth having without an explanation."""
+    try:
+        yield
+    except CatgridError as error:
+        fits.warnings.append(f"Warning: {what} could not be worked out: {error}.")
 
 
 class _Member:
@@ -107,19 +122,22 @@ def _explain(member: _Member, fits: Fits, config: Config, worker: Worker) -> Non
     """For a blend, its heaviest cell stands in."""
     trainer, rows = member.trainer, member.trainer.task.data.rows
     if config.explain:
-        fits.importance = trainer.step(worker, "importances", member.tested(worker), member.rounds)
+        with _optional("the importances", fits):
+            tested = member.tested(worker)
+            fits.importance = trainer.step(worker, "importances", tested, member.rounds)
     if len(future := np.flatnonzero(rows["y"].isna() & config.outlook)):
         predicted = trainer.step(
             worker, "predict_future", member.recipe, member.tested(worker), future
         )
         fits.future = rows.iloc[future].assign(prediction=predicted)
-    fits.later = _later(trainer, member.recipe, worker)
+    with _optional("the error on later dates", fits):
+        fits.later = _later(trainer, member.recipe, worker)
 
 
 def _save(members: list[_Member], fits: Fits, worker: Worker) -> None:
     """The folds' own models join the refit, unless they know only the earlier rows."""
     trainer, cells = members[0].trainer, []
-    every = trainer.task.is_pooled and "time" not in trainer.task.data.rows
+    every = trainer.task.choosing.pooled
     for member in members:
         runs = (member.last._replace(fold=k) for k in range(len(trainer.task.folds)))
         kept = [trainer.tested(run, worker) for run in (runs if every else [member.last])]
@@ -143,10 +161,12 @@ def _later(trainer: Trainer, recipe: Recipe, worker: Worker) -> list[Later]:
     return found
 
 
-def _embeddings(trainer: Trainer, found: TaskResults, tables: dict) -> Iterator[Work]:
+def _embeddings(trainer: Trainer, found: TaskResults, tables: dict, fits: Fits) -> Iterator[Work]:
     """The work that fills `tables` with the last fold's embedding, for each seed and variant."""
     task, grid = trainer.task, trainer.grid
-    fold = 0 if grid.race and task.is_pooled else len(task.folds) - 1  # one that every cell ran
+    fold = (
+        0 if grid.race and task.choosing.all_folds else len(task.folds) - 1
+    )  # one that every cell ran
     finished = (r for r in found.records if r.status == "ok" and r.fold == task.folds[fold].name)
     seeds = dict.fromkeys(record.seed for record in finished if record.encoding == EMBEDDING)
     sources = {task.data.about.sources.get(name) for name in task.data.features}
@@ -155,9 +175,10 @@ def _embeddings(trainer: Trainer, found: TaskResults, tables: dict) -> Iterator[
 
     def learn(recipe: Recipe, variant: str, worker: Worker) -> None:
         run = Run(EMBEDDING, "", fold, recipe.seed)
-        shared = trainer.shared(run, recipe, worker, variants[variant])
-        table = worker.call(f"{STEPS}:vectors", None, shared)
-        tables[recipe.seed, variant] = table.assign(variant=variant, seed=recipe.seed)
+        with _optional("an embedding", fits):
+            shared = trainer.shared(run, recipe, worker, variants[variant])
+            table = worker.call(f"{STEPS}:vectors", None, shared)
+            tables[recipe.seed, variant] = table.assign(variant=variant, seed=recipe.seed)
 
     for seed, variant in product(seeds if task.data.categorical else (), variants):
         entry = grid.encodings[EMBEDDING] | {"shared": True}

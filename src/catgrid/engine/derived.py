@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -23,7 +24,7 @@ def records(task: Task, trained: list[Record], blended: bool) -> list[Record]:
             continue
         templates = [_template(task, runs) for runs in folds]
         rows = [*_blends(task, templates, folds)] if blended else []
-        rows += zip(*(_baselines(task, template) for template in templates), strict=True)
+        rows += map(list, zip(*(_baselines(task, t) for t in templates), strict=True))
         found += [_scored(task, record) for row in rows for record in row]
     order = [fold.name for fold in task.folds]
     return sorted(found, key=lambda record: order.index(record.fold))
@@ -53,12 +54,23 @@ def _blends(
     finished = [
         sorted((r for r in runs if r.status == "ok"), key=lambda r: r.cell) for runs in folds
     ]
-    if not task.is_pooled:
+    whole = set.intersection(*({record.cell for record in runs} for runs in finished))
+    complete = [[record for record in runs if record.cell in whole] for runs in finished]
+    if task.choosing.pooled and len(whole) > 1:
+        blends = list(map(partial(blending.on_other_folds, task), templates, task.folds, complete))
+    elif task.choosing.pooled or (task.choosing.all_folds and len(whole) < 2):
+        return
+    else:
         parts = zip(templates, task.folds, finished, strict=True)
-        yield [blending.on_validation(t, task, fold, runs) for t, fold, runs in parts if runs[1:]]
-    elif len(whole := set.intersection(*({r.cell for r in runs} for runs in finished))) > 1:
-        members = [[record for record in runs if record.cell in whole] for runs in finished]
-        yield blending.on_other_folds(templates, task, members)
+        blends = [
+            blending.on_validation(task, t, fold, runs) for t, fold, runs in parts if runs[1:]
+        ]
+    if task.config.validation == "folds" and blends:
+        own = blends[0].config["model"]["weights"]
+        saved = blending.of_all_folds(task, complete) if task.choosing.all_folds else own
+        for record in blends:
+            record.config["model"]["saved"] = saved
+    yield blends
 
 
 def _baselines(task: Task, template: Record) -> Iterator[Record]:
@@ -71,7 +83,10 @@ def _baselines(task: Task, template: Record) -> Iterator[Record]:
         values = rows[name].to_numpy(np.float64)
         yield replace(template, model=name, val=values[validating], test=values[fold.test])
     if not columns:
-        pairs = (fold.train if task.is_pooled else fold.inner, validating), (fold.train, fold.test)
+        pairs = (
+            (fold.train if task.choosing.pooled else fold.inner, validating),
+            (fold.train, fold.test),
+        )
         val, test = (np.repeat([_mean(task, seen)], len(new), axis=0) for seen, new in pairs)
         yield replace(template, model="naive_mean", val=val, test=test)
 

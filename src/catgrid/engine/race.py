@@ -16,9 +16,9 @@ Lookup = Callable[[Run], Record | None]
 
 
 def heats(task: Task, grid: Grid, lookup: Lookup) -> Iterator[list[Run]]:
-    """Lists of runs. Each depends on the records of those before it, so train it before going on."""
+    """Lists of runs. Each depends on the records of those before it, so train them in turn."""
     runs = list(grid.runs(len(task.folds)))
-    if not (grid.race and task.is_pooled):
+    if not (grid.race and task.choosing.all_folds):
         yield runs
         return
     alive, done = grid.cells, 0
@@ -26,9 +26,9 @@ def heats(task: Task, grid: Grid, lookup: Lookup) -> Iterator[list[Run]]:
         yield [run for run in runs if run.fold == done - 1 and run.cell in alive]
         alive = _survivors(task, _so_far(task, grid, lookup, alive, done), most)
     yield [run for run in runs if run.fold >= done and run.cell in alive]
-    if grid.tune:  # only the best cell that has a search
+    if grid.tune:  # only the race's best cell that has a search
         searched = [cell for cell in alive if grid.models[cell.model].get("search")]
-        best = _survivors(task, _so_far(task, grid, lookup, searched, len(task.folds)), 1)
+        best = _survivors(task, _so_far(task, grid, lookup, searched, done), 1)
         yield [run for run in runs if run.tuned and Cell(run.encoding, run.model) in best]
 
 
@@ -36,9 +36,12 @@ def _so_far(
     task: Task, grid: Grid, lookup: Lookup, cells: list[Cell], folds: int
 ) -> list[list[Record]]:
     """For each cell that finished these folds with the first seed, its records."""
-    found = ([lookup(Run(*cell, fold, grid.seeds[0])) for fold in range(folds)] for cell in cells)
-    whole = (runs for runs in found if all(run and run.status == "ok" for run in runs))
-    return [pooling.settle(task, list(filter(None, runs))) for runs in whole]
+    looked_up = (
+        [lookup(Run(*cell, fold, grid.seeds[0])) for fold in range(folds)] for cell in cells
+    )
+    whole = (runs for runs in looked_up if all(run and run.status == "ok" for run in runs))
+    found = [list(filter(None, runs)) for runs in whole]
+    return [pooling.settle(task, runs) for runs in found] if task.choosing.pooled else found
 
 
 def _survivors(task: Task, cells: list[list[Record]], most: int) -> list[Cell]:

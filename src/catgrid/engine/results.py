@@ -10,7 +10,7 @@ import pandas as pd
 
 from catgrid.core.dataset import Dataset
 from catgrid.engine.record import BLEND, Cell, Record
-from catgrid.engine.splits import Fold
+from catgrid.engine.splits import Choosing, Fold
 
 
 @dataclass(frozen=True)
@@ -41,6 +41,7 @@ class TaskResults:
     # For rows that were split at random though they have a date: the selected cell, trained on
     # the earlier rows and scored on the latest.
     later: list[Later] = field(default_factory=list)
+    saved_bytes: int | None = None  # of the model, if one is saved
 
     @property
     def metric(self) -> str:
@@ -59,13 +60,12 @@ class TaskResults:
         return pd.DataFrame(means, index=cells, columns=list(self.folds), dtype=float).T
 
     @property
-    def is_pooled(self) -> bool:
-        """Whether each fold was validated by the others."""
-        return self.config.get("validation") == "folds" and len(self.folds) > 1
+    def choosing(self) -> Choosing:
+        return Choosing.of(self.config.get("validation"), self.data, len(self.folds))
 
     def _error(self, cells: dict[str, Cell]) -> float:
         """Of a cell for each fold, on rows that had no part in choosing it."""
-        name = self.metric if self.is_pooled else f"val_{self.metric}"
+        name = self.metric if self.choosing.all_folds else f"val_{self.metric}"
         return float(
             np.mean([r.metrics[name] for r in self.records if cells.get(r.fold) == r.cell])
         )
@@ -75,31 +75,32 @@ class TaskResults:
         return self.validation.dropna(how="all").idxmin(axis=1).to_dict()
 
     @cached_property
-    def _blend(self) -> dict[Cell, float]:
-        """The blend's weights, if it can be saved and does better than choosing one cell."""
+    def blend(self) -> dict[Cell, float]:
+        """The weights that the blend would be saved with, the heaviest first."""
         blends = [record for record in self.records if record.cell == BLEND]
         weights = blends[0].config.get("model", {}).get("saved", {}) if blends else {}
-        if len(weights) < 2 or self._error(dict.fromkeys(self.folds, BLEND)) >= self._error(
-            self._best_cells
-        ):
-            return {}
         heaviest = sorted(weights, key=lambda name: -weights[name])
         return {Cell(*name.split(" x ")): weights[name] for name in heaviest}
 
     @cached_property
+    def _blend_wins(self) -> bool:
+        blended = dict.fromkeys(self.folds, BLEND)
+        return len(self.blend) > 1 and self._error(blended) < self._error(self._best_cells)
+
+    @cached_property
     def choices(self) -> dict[str, Cell]:
         """Each fold's choice on its own validation. The headline error is that of these."""
-        return dict.fromkeys(self.folds, BLEND) if self._blend else self._best_cells
+        return dict.fromkeys(self.folds, BLEND) if self._blend_wins else self._best_cells
 
     @cached_property
     def selected(self) -> Cell | None:
         """What to use from now on: the blend, the best mean, or the latest period's own choice."""
-        if self._blend:
+        if self._blend_wins:
             return BLEND
-        if "time" in self.data.rows and not self.is_pooled:
+        if "time" in self.data.rows and not self.choosing.all_folds:
             return self.choices.get(list(self.folds)[-1])
         means = self.validation.mean(skipna=False).dropna()
-        if self.is_pooled:
+        if self.choosing.all_folds:
             means[:] = [self._error(dict.fromkeys(self.folds, cell)) for cell in means.index]
         return means.idxmin() if len(means) else None
 
@@ -112,7 +113,7 @@ class TaskResults:
     @property
     def members(self) -> dict[Cell, float]:
         """The cells of the selected model and their weights, the heaviest first."""
-        return self._blend or ({self.selected: 1.0} if self.selected else {})
+        return self.blend if self._blend_wins else dict.fromkeys(filter(None, [self.selected]), 1.0)
 
 
 @dataclass

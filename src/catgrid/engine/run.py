@@ -40,7 +40,7 @@ def stages(task: Task, fold: Fold, seed: int, without: tuple[str, ...] = ()) -> 
     """The rows of each of a run's fits: without its validation rows, if it has any, and with."""
     sources = task.data.about.sources
     columns = [name for name in task.available(fold.test) if sources.get(name) not in without]
-    parts = [fold.train] if task.is_pooled else [fold.inner, fold.train]
+    parts = [fold.train] if task.choosing.pooled else [fold.inner, fold.train]
     return [task.stage(rows, columns, seed) for rows in parts]
 
 
@@ -123,7 +123,7 @@ def execute(
         grown,
         metrics.scores(task.metric, task.y(fold.test), test) | found,
         [float(value) for value in (pipeline.model.history if history is None else history)],
-        [] if task.is_pooled else _curve(task, fold, pipeline, design),
+        [] if task.choosing.pooled else _curve(task, fold, pipeline, design),
         sorted({*task.data.features} - {*fits[-1].X}),
         test[:0] if val is None else val,
         test,

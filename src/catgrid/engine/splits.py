@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -21,6 +22,18 @@ class Fold:
     test: np.ndarray
     inner: np.ndarray
     val: np.ndarray
+
+
+class Choosing(NamedTuple):
+    """Which rows a task's choices are made on."""
+
+    all_folds: bool  # the scores of all folds choose the model to save, and a race may drop cells
+    pooled: bool  # the other folds validate each fold, which with time would be to look ahead
+
+    @classmethod
+    def of(cls, validation: str | None, data: Dataset, folds: int) -> "Choosing":
+        all_folds = validation == "folds" and folds > 1
+        return cls(all_folds, all_folds and "time" not in data.rows)
 
 
 def labelled(data: Dataset) -> np.ndarray:

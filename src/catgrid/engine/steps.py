@@ -4,6 +4,7 @@ import gc
 import pickle
 import time
 from collections import defaultdict
+from copy import copy
 from dataclasses import asdict, replace
 from functools import lru_cache
 from typing import Any
@@ -118,7 +119,9 @@ def predictor(task: Task, cells: list[tuple[Recipe, float, int | None, list[byte
         folds = [pickle.loads(pipeline).stopped_at(rounds) for pipeline in kept]
         if (key := repr(recipe.encoding)) not in refits:
             refits[key] = encode_stage(recipe, folds[-1].next_encoder, stage)
-        refitted = fit(recipe, stage, refits[key], like=folds[-1].model)
+        like = copy(folds[-1].model)
+        like.rounds_ = rounds or like.rounds_
+        refitted = fit(recipe, stage, refits[key], like=like)
         by_encoding[key, -1].append(Member.of(refitted, weight))
         for number, pipeline in enumerate(folds if len(folds) > 1 else ()):
             by_encoding[key, number].append(Member.of(pipeline, weight / len(folds)))

@@ -13,7 +13,7 @@ from catgrid.core.dataset import Dataset
 from catgrid.core.errors import CatgridError, nearest
 from catgrid.core.files import digest
 from catgrid.design import Target
-from catgrid.engine.splits import Fold, set_aside, units
+from catgrid.engine.splits import Choosing, Fold, set_aside, units
 from catgrid.outcome import Classes, Values
 
 HOLDOUT_SHARE = 0.1
@@ -38,6 +38,8 @@ class Task:
         self.name, self.config = name, config
         self.identity = uuid.uuid4().hex  # by which a worker knows that it has this task
         self.data = data.select(_columns(config, data))
+        if config.scale != "plain" and not data.about.classes and (data.rows["y"] <= 0).any():
+            raise CatgridError(f"scale={config.scale} needs a target above 0 in every row.")
         options = dict(config.split)
         self.split = resolve_name(options.pop("_target_"))(**options)
 
@@ -50,16 +52,15 @@ class Task:
         return self.split(self.data)
 
     @property
-    def is_pooled(self) -> bool:
-        """Whether each fold is validated by the others, and not by rows of its own."""
-        return self.config.validation == "folds" and len(self.folds) > 1
+    def choosing(self) -> Choosing:
+        return Choosing.of(self.config.validation, self.data, len(self.folds))
 
     def fold(self, name: str) -> Fold:
         return next(fold for fold in self.folds if fold.name == name)
 
     def validating(self, fold: Fold) -> np.ndarray:
         """The rows on which choices are made for this fold."""
-        if not self.is_pooled:
+        if not self.choosing.pooled:
             return fold.val
         return np.concatenate([other.test for other in self.folds if other is not fold])
 
@@ -70,7 +71,7 @@ class Task:
             self.config.scale,
             self.config.half_life,
             self.config.split.get("gap"),
-            self.is_pooled,
+            self.choosing.pooled,
         ]
         return {
             fold.name: digest(

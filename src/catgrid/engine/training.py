@@ -117,7 +117,7 @@ class Trainer:
         first_seed = run.seed == self.grid.seeds[0]
         trials = self._search(run, worker) if run.tuned else []
         recipe = recipe.with_params(tuning.best(trials))
-        keep = first_seed and (self.task.is_pooled or run.fold == len(self.task.folds) - 1)
+        keep = first_seed and (self.task.choosing.pooled or run.fold == len(self.task.folds) - 1)
         shared = self.shared(run, recipe, worker)
         found, pipeline = self.step(worker, "execute", recipe, run.fold, shared, keep)
         if pipeline:
@@ -132,7 +132,9 @@ class Trainer:
         def attempt(number: int, params: tuning.Params) -> tuning.Trial:
             def score() -> bytes:
                 recipe, trial = base.with_params(params), {"number": number, "params": params}
-                alone = recipe.is_joint or self.task.is_pooled  # its shared fit saw these rows
+                alone = (
+                    recipe.is_joint or self.task.choosing.pooled
+                )  # its shared fit saw these rows
                 shared = None if alone else self.shared(run, recipe, worker)
                 try:
                     trial["error"] = self.step(worker, "trial", recipe, run.fold, shared)
@@ -172,7 +174,7 @@ def train(
                 due.append(run)
         ahead = range(number, len(trainer.task.folds) - 1) if number < len(grid.race) else ()
         later = sum(grid.race[min(k, len(grid.race) - 1)] for k in ahead) * len(grid.seeds)
-        watcher.queued(kept, len(due), later * bool(due) * trainer.task.is_pooled)
+        watcher.queued(kept, len(due), later * bool(due) * trainer.task.choosing.all_folds)
         share_out(trainer.works(due, watcher.finished), team)
         every += runs
     return every

@@ -4,6 +4,7 @@ They are started afresh and never forked, which macOS and Windows need.
 """
 
 import gc
+import multiprocessing
 import os
 import signal
 import sys
@@ -93,6 +94,8 @@ def _cause(message: str) -> str:
 
 
 _kept: list[tuple[list[Worker], dict[str, Any]]] = []
+if hasattr(os, "register_at_fork"):  # a fork has none of the threads that talk to them
+    os.register_at_fork(after_in_child=_kept.clear)
 
 
 @contextmanager
@@ -104,6 +107,13 @@ def workers(
     With `keep`, the hashes of the code that they will import, they wait a while for another block,
     which then skips the imports, provided that neither this code nor what they inherit has changed.
     """
+    if multiprocessing.current_process().daemon:
+        raise CatgridError(
+            "catgrid starts processes of its own, which a worker of multiprocessing.Pool may not. "
+            "Use concurrent.futures or joblib."
+        )
+    if multiprocessing.parent_process():  # which waits for its children when it ends
+        keep = None
     state = {"inherited": digest(threads, sys.path, str(Path.cwd()), dict(os.environ))}
     state |= keep or {}
     team, before = _kept.pop() if _kept and keep else ([], {})

@@ -67,7 +67,8 @@ class Model:
         if not (self.rewinds and self.overruns and self.history):
             return []
         steps = np.arange(np.ceil(2 * np.log2(len(self.history))) + 1)
-        return np.unique(np.round(2 ** (steps / 2))).astype(int).tolist()
+        most = getattr(self, "n_trees", np.inf)
+        return np.unique(np.round(2 ** (steps / 2)).clip(max=most)).astype(int).tolist()
 
     def stopped_at(self, rounds: int) -> Self:
         """A copy of a fit that overran, as it was after so many rounds, or after its last."""

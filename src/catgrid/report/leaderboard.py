@@ -13,7 +13,8 @@ MOST_TASKS = 3
 
 def leaderboard(scores: Scores) -> pd.DataFrame:
     """In order of validation error, with the selected cell first and the best baseline last."""
-    validation = {cell: scores.mean(cell, f"val_{scores.task.metric}") for cell in scores.runs}
+    deciding = "val_" * (not scores.task.choosing.all_folds) + scores.task.metric
+    validation = {cell: scores.mean(cell, deciding) for cell in scores.runs}
     cells = dict.fromkeys([*filter(None, [scores.selected]), *scores.cells])
     best = sorted(cells, key=lambda cell: (cell != scores.selected, validation[cell]))
     write = scores.metric.write
@@ -28,8 +29,8 @@ def leaderboard(scores: Scores) -> pd.DataFrame:
         }
         for cell in (*best[:SHOWN], *filter(None, [scores.baseline]))
     ]
-    # Where the folds validate one another, the two errors are the same.
-    return pd.DataFrame(rows).drop(columns=["Validation"] * scores.task.is_pooled)
+    # Where all folds choose, the validation error decides nothing.
+    return pd.DataFrame(rows).drop(columns=["Validation"] * scores.task.choosing.all_folds)
 
 
 def with_leaderboard(answer: str, results: Results) -> str:

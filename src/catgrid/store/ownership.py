@@ -12,7 +12,7 @@ from catgrid.core.files import locked, read_json, remove_partial, sha256, size
 FORMAT = 1
 #: Lists each published file with its size and hash, and holds the answer.
 MANIFEST = ".catgrid.json"
-SWAP = ".swap"
+SWAP = ".catgrid-swap"
 LATEST = "records/latest"
 ALWAYS = (
     *("report.html", "comparison.md", "comparison.csv", "runs.csv", "predictions.parquet"),

@@ -2,7 +2,7 @@
 
 No system renames several files at once, but all can be links through one link, which is renamed:
 
-    report.html -> .swap/current/report.html        .swap/current -> old, and then -> new
+    report.html -> SWAP/current/report.html        SWAP/current -> old, and then -> new
 
 Afterwards each link gives way to the file that it leads to, so users see only plain files.
 """

@@ -26,7 +26,7 @@ def save(record: Record, folder: Path) -> None:
     if record.val is not None and record.test is not None:
         both = np.concatenate([record.val, record.test])
         columns["test"] = np.arange(len(both)) >= len(record.val)
-        for name, array in {"": both, **record.stages}.items():
+        for name, array in [("", both), *record.stages.items()]:
             columns |= {f"{name}p{k}": v for k, v in enumerate(array.reshape(len(both), -1).T)}
     table = pa.table(columns, metadata={"catgrid": json.dumps({"format": FORMAT, **fields})})
     write_parquet(path_of(folder, record.key), table, use_dictionary=False)

@@ -30,7 +30,7 @@ def save_task(found: TaskResults, folder: Path) -> None:
         if (table := getattr(found, name)) is not None:
             write_parquet(folder / f"{name}.parquet", pa.Table.from_pandas(table))
     for record in found.records:
-        if found.is_pooled or not _is_trained(record):
+        if found.choosing.pooled or not _is_trained(record):
             records.save(record, folder / "records")
     arrays: dict[str, Any] = {}
     for number, fold in enumerate(found.folds.values()):
@@ -41,6 +41,7 @@ def save_task(found: TaskResults, folder: Path) -> None:
     index = {
         "format": FORMAT,
         "config": found.config,
+        "saved_bytes": found.saved_bytes,
         "folds": list(found.folds),
         "later": [later.column for later in found.later],
         "records": [record.key for record in found.records],
@@ -76,7 +77,16 @@ def load_task(name: str, folder: Path, shelf: Path) -> TaskResults:
     paths = {table: folder / f"{table}.parquet" for table in TABLES}
     tables = {k: read_parquet(path).to_pandas() for k, path in paths.items() if path.exists()}
     data = Dataset.load(folder / "dataset.parquet")
-    return TaskResults(name, index["config"], data, folds, found, later=later, **tables)
+    return TaskResults(
+        name,
+        index["config"],
+        data,
+        folds,
+        found,
+        later=later,
+        saved_bytes=index["saved_bytes"],
+        **tables,
+    )
 
 
 def save_experiment(results: Results, folder: Path) -> None:

@@ -16,7 +16,7 @@ from catgrid.store.predictor import Predictor
 def score(folder: Path, file: Path, out: Path, **reading: Any) -> str:
     """Write the predictions, and return what to tell the user."""
     check_writable(out, [file, folder])
-    if out.suffix.lower() in (".xlsx", ".xls", ".ods"):
+    if out.suffix.lower() in (".xlsx", ".xls", ".ods", ".gz", ".zip", ".bz2", ".xz", ".zst"):
         raise CatgridError(f"--out must name a CSV or a Parquet file, not {out}.")
     scored = Predictor.load(folder).predict(file, **reading)
     notes = list(scored.attrs.pop("notes", ()))

@@ -1,6 +1,7 @@
 """Composes the Hydra config, in which `conf/model/mlp.yaml` appears as `model.mlp`."""
 
 import re
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from inspect import signature
@@ -13,6 +14,7 @@ from hydra.core.global_hydra import GlobalHydra
 from hydra.errors import HydraException
 from hydra.utils import get_object
 from omegaconf import OmegaConf
+from omegaconf.basecontainer import BaseContainer
 from omegaconf.errors import ConfigKeyError, MissingMandatoryValue, OmegaConfBaseException
 from yaml import YAMLError
 
@@ -22,6 +24,8 @@ from catgrid.workflow.request import Request
 
 OVERLAYS = ("experiment", "effort")
 SETTING = re.compile(r"(model|encoding)\.([\w-]+)\.(\w+)=")
+
+_one_at_a_time = threading.RLock()
 
 
 def available(request: Request, group: str) -> dict[str, Path]:
@@ -49,19 +53,21 @@ def mentioned(request: Request) -> dict[tuple[str, str], Path]:
 @contextmanager
 def _own_hydra(**nodes: Any) -> Iterator[None]:
     """Hydra keeps its state in singletons, and the caller may be using it too."""
-    store, hydra = ConfigStore.instance(), GlobalHydra.instance()
-    stored, running = dict(store.repo), hydra.hydra
-    hydra.clear()
-    try:
-        for name, node in nodes.items():
-            store.store(name, node)
-        with initialize(version_base="1.3", config_path=None):
-            yield
-    finally:
-        store.repo, GlobalHydra.instance().hydra = stored, running
+    with _one_at_a_time:
+        store, hydra = ConfigStore.instance(), GlobalHydra.instance()
+        stored, running, resolvers = dict(store.repo), hydra.hydra, dict(BaseContainer._resolvers)
+        hydra.clear()
+        try:
+            for name, node in nodes.items():
+                store.store(name, node)
+            with initialize(version_base="1.3", config_path=None):
+                yield
+        finally:
+            store.repo, GlobalHydra.instance().hydra = stored, running
+            BaseContainer._resolvers = resolvers  # OmegaConf has no public way to read them
 
 
-def _compose(request: Request, overrides: list[str]) -> Any:
+def _compose(request: Request, overrides: list[str], resolved: bool = False) -> Any:
     mounted = [{f"{g}@{g}.{name}": name} for g, name in mentioned(request) if g in GROUPS]
     defaults = ["catgrid_schema", "_self_", "catgrid", *mounted, {"experiment": request.experiment}]
     if request.overlay:
@@ -70,14 +76,15 @@ def _compose(request: Request, overrides: list[str]) -> Any:
     searched = {"searchpath": [f"file://{folder}" for folder in request.conf_folders]}
     root = {"defaults": defaults, "hydra": searched}
     with _own_hydra(catgrid_schema=Config, catgrid_request=root):
-        return compose("catgrid_request", overrides)
+        composed = compose("catgrid_request", overrides)
+        return OmegaConf.to_container(composed, resolve=resolved, throw_on_missing=resolved)
 
 
 def _with_class_settings(request: Request) -> list[str]:
     """A YAML file holds only what differs from its class, whose other settings can be set too."""
     if not any(map(SETTING.match, request.overrides)):
         return request.overrides
-    config: Any = OmegaConf.to_container(_compose(request, []))
+    config = _compose(request, [])
     overrides = []
     for override in request.overrides:
         if found := SETTING.match(override):
@@ -119,7 +126,7 @@ def _explain(request: Request, error: BaseException) -> str:
 def _nearest_setting(request: Request, key: str, cause: BaseException) -> str:
     if fields := getattr(getattr(cause, "object_type", None), "__dataclass_fields__", None):
         return nearest(str(getattr(cause, "key", key)), fields)
-    node: Any = OmegaConf.to_container(_compose(request, []))
+    node = _compose(request, [])
     for part in key.split("."):
         if not isinstance(node, dict) or part not in node:
             break
@@ -146,8 +153,7 @@ def resolve(request: Request) -> Config:
         if key[:-1] in GROUPS and key[-1] == "s" and not value.startswith(("[", "$")):
             raise CatgridError(f"{key} must be a list, such as {key}=[{value or 'a,b'}].")
     try:
-        composed = _compose(request, _with_class_settings(request))
-        values: Any = OmegaConf.to_container(composed, resolve=True, throw_on_missing=True)
+        values = _compose(request, _with_class_settings(request), resolved=True)
     except (HydraException, OmegaConfBaseException, YAMLError, UnicodeError, ImportError) as error:
         raise CatgridError(_explain(request, error)) from error
     cells = values["cells"]

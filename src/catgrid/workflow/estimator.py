@@ -1,12 +1,17 @@
 """An encoding with a model, as a scikit-learn estimator of raw frames."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, is_classifier
-from sklearn.utils.validation import check_consistent_length, check_is_fitted, column_or_1d
+from sklearn.utils.validation import (
+    check_array,
+    check_consistent_length,
+    check_is_fitted,
+    column_or_1d,
+)
 
 from catgrid.core.config import TaskConfig
 from catgrid.core.errors import CatgridError
@@ -42,9 +47,9 @@ class Settings:
 class TableEstimator(BaseEstimator):
     """`fit` validates on a fifth of its rows, as a comparison does, and then refits on all.
 
-    `roles` says which columns are a "category", "text", a "number" or a "date";
-    others are ignored. `time`
-    or `group` names a column that decides which rows validate, and whose targets a row may see.
+    `roles` says whether a column is a "category", "text", a "number" or a "date"; others are
+    ignored. `time` or `group` names a column that decides which rows validate, and whose targets a
+    row may see. `decimal` and `date_order` say how text is read as numbers and dates.
     """
 
     encoding: Settings
@@ -52,6 +57,8 @@ class TableEstimator(BaseEstimator):
     roles: dict[str, str]
     time: str | None = None
     group: str | None = None
+    decimal: str | None = None
+    date_order: str | None = None
     scale: str = "plain"
     half_life: float | None = None
     random_state: int = 0
@@ -81,19 +88,28 @@ class TableEstimator(BaseEstimator):
         options: dict[str, Any] = {"drop": [name for k, name in names.items() if k not in used]}
         for name, role in self.roles.items():
             options.setdefault(FLAGS[role], []).append(name)
-        kind = "classification" if is_classifier(self) else "regression"
-        data = prepare(table, TARGET, kind, time=self.time, group=self.group, **options)
+        options |= {"time": self.time, "group": self.group, **self._reading()}
+        # Classes are read as numbers, since a part of a table may have few rows of one.
+        data = prepare(table, TARGET, "regression", **options)
+        if is_classifier(self):
+            classes = [str(number) for number in range(len(self.classes_))]
+            data = replace(data, about=replace(data.about, classes=classes, metric="logloss"))
+        for column in data.about.schema["columns"]:
+            column["novelty"] = 1.0  # a splitter may well hold out whole levels
         split = {"_target_": f"{splits.__name__}.TableSplit"}
         return Task("table", TaskConfig({}, split, [], None, self.scale, self.half_life), data)
 
+    def _reading(self) -> dict[str, Any]:
+        return {"decimal": self.decimal, "date_order": self.date_order}
+
     def _scored(self, X: Any) -> Any:
         check_is_fitted(self)
-        return self.predictor_.predict(X)
+        return self.predictor_.predict(X, **self._reading())
 
 
 class TableRegressor(RegressorMixin, TableEstimator):
     def fit(self, X: Any, y: Any) -> Self:
-        return self._fit(X, column_or_1d(y, dtype=np.float64))
+        return self._fit(X, check_array(column_or_1d(y), ensure_2d=False, input_name="y"))
 
     def predict(self, X: Any) -> np.ndarray:
         return np.asarray(self._scored(X)["prediction"])
@@ -102,8 +118,10 @@ class TableRegressor(RegressorMixin, TableEstimator):
 class TableClassifier(ClassifierMixin, TableEstimator):
     def fit(self, X: Any, y: Any) -> Self:
         numbers, classes = pd.factorize(column_or_1d(y), sort=True)
+        if (numbers < 0).any():
+            raise CatgridError(f"y has {(numbers < 0).sum()} missing values. Leave those rows out.")
         self.classes_ = np.asarray(classes)
-        return self._fit(X, np.where(numbers < 0, np.nan, numbers))
+        return self._fit(X, numbers)
 
     def predict_proba(self, X: Any) -> np.ndarray:
         columns = [f"probability_{number}" for number in range(len(self.classes_))]

@@ -38,5 +38,5 @@ def unfinished(request: Request, reasons: list[str]) -> str:
     lines = [f"catgrid: {reason}" for reason in reasons[:MOST_REASONS]]
     lines = lines or ["catgrid: stopped before the end."]
     earlier = (request.folder / "report.html").exists()
-    kept = "The last finished results stay as they were. " * earlier
+    kept = "The last finished report and model are in place. " * earlier
     return "\n".join([*lines, f"{kept}Finished runs are kept: the same command resumes."])

@@ -22,8 +22,9 @@ def _line(record: Record, metric: str) -> str:
     name = f"{cell}, fold {record.fold}, seed {record.seed}"
     if record.status != "ok":
         return f"{name}: {record.status}: {record.reason}"
-    costs = (record.metrics[k] for k in ("val_s", "encode_s", "fit_s"))
-    return f"{name}: validation {metric.removeprefix('val_')} {record.metrics[metric]:.4g} in {sum(costs):.1f} s"
+    seconds = sum(record.metrics[part] for part in ("val_s", "encode_s", "fit_s"))
+    error = f"{metric.removeprefix('val_')} {record.metrics[metric]:.4g}"
+    return f"{name}: validation {error} in {seconds:.1f} s"
 
 
 class Progress(Watcher):
@@ -52,7 +53,7 @@ class Progress(Watcher):
     def begin(self, task: Task) -> None:
         self.done, self.due, self.task, self.started = 0, 0, task, time.monotonic()
         self.errors: dict[Cell, dict[tuple[str, int], float]] = defaultdict(dict)
-        self.metric = task.metric if task.is_pooled else f"val_{task.metric}"
+        self.metric = task.metric if task.choosing.pooled else f"val_{task.metric}"
 
     def queued(self, kept: list[Record], due: int, later: int) -> None:
         for record in kept:

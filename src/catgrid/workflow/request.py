@@ -50,8 +50,15 @@ class Request:
 
     @property
     def overlay(self) -> str | None:
-        """The effort that applies. A grid that the user lists takes the place of the default."""
-        return self.effort or ("default" if self.table and not self.lists_grid else None)
+        """The effort that applies. A listed grid, or a setting of the plain grid, comes first."""
+        if self.effort or not self.table:
+            return self.effort
+        import yaml
+
+        plain = yaml.safe_load((HOME / "conf" / "catgrid.yaml").read_text(encoding="utf-8"))
+        models = tuple(f"model.{name}." for name in plain["models"])
+        set_one = any(word.lstrip("+~").startswith(models) for word in self.overrides)
+        return None if self.lists_grid or set_one else "default"
 
     def path(self, name: str) -> Path:
         return (self.cwd / Path(name).expanduser()).absolute()

@@ -34,7 +34,7 @@ class Demand:
 
     def _predictions(self, task: str) -> int:
         shape, config = self._shape(task), self.config
-        cells = len(config.encodings) * len(config.models) * (2 if config.tune else 1)
+        cells = len(self.plan.grid.pairs) * (2 if config.tune else 1)
         return shape["rows"] * shape["outputs"] * cells * len(config.seeds)
 
     def _table_bytes(self, job: Job) -> int:

@@ -51,9 +51,9 @@ class Result:
         from catgrid.workflow.estimator import Settings, TableClassifier, TableRegressor
 
         (task,) = self._results.tasks.values()
-        if (encoding, model) == BLEND == task.selected:
-            members = [(str(cell), self.estimator(*cell)) for cell in task.members]
-            weights = list(task.members.values())
+        if (encoding, model) == BLEND and task.blend:
+            members = [(str(cell), self.estimator(*cell)) for cell in task.blend]
+            weights = list(task.blend.values())
             if task.data.about.classes:
                 return VotingClassifier(members, voting="soft", weights=weights)
             return VotingRegressor(members, weights=weights)
@@ -67,7 +67,8 @@ class Result:
             entries = config.encoding[encoding], config.model[model]
         recipe, about = with_defaults(Recipe.of(*entries)), task.data.about
         roles = {column["name"]: column["role"] for column in about.schema["columns"]}
-        splits = {k: v for k, v in task.config["table"].items() if k in ("time", "group")}
+        passed = ("time", "group", "decimal", "date_order")
+        options = {k: v for k, v in task.config["table"].items() if k in passed}
         return (TableClassifier if about.classes else TableRegressor)(
             Settings(**recipe.encoding),
             Settings(**recipe.model),
@@ -75,7 +76,7 @@ class Result:
             scale=task.config["scale"],
             half_life=task.config["half_life"],
             random_state=self._results.config["seeds"][0],
-            **splits,
+            **options,
         )
 
     def __repr__(self) -> str:

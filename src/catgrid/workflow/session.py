@@ -55,7 +55,7 @@ def shown(path: Path) -> str:
 
 
 def is_due(plan: Plan, rule: str) -> bool:
-    """Whether one of the rules that reach outside `work/` is due, though no file's time shows it."""
+    """Whether a rule that reaches outside `work/` is due, though no file's time shows it."""
     receipt = plan.receipt(rule, plan.only(rule)) if rule != "publish" else {}
     if rule == "download":
         settled = receipt and downloads.is_settled(receipt, plan.downloads, plan.request.address)
@@ -73,7 +73,7 @@ def unmade(plan: Plan) -> list[Path]:
 
 
 def reason(plan: Plan, rule: str, output: Path) -> list[str]:
-    """For a rule that is due, an input that is newer than its output. It lies outside the results."""
+    """For a rule that is due, a scratch file that is newer than its output."""
     if not output.exists() or not is_due(plan, rule):
         return []
     path = Path(_held.enter_context(tempfile.TemporaryDirectory()), f"{rule}_is_out_of_date")

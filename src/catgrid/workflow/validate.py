@@ -4,6 +4,7 @@ import re
 import shutil
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -21,6 +22,12 @@ LEAST_JOB_AGE_S = 200
 
 def configure(request: Request) -> Config:
     config = resolve(request)
+    if request.overlay and not request.lists_grid and (unused := _unused(config, request)):
+        group, name = unused[0]
+        raise CatgridError(
+            f"The effort {request.overlay!r} does not try the {group} {name!r}, so its settings "
+            f"would change nothing. To try it, add '{group}s=[{name}]'."
+        )
     if request.table:
         if config.tasks != ["table"] or config.task["table"].table:
             raise CatgridError("catgrid compare has one task, whose table is set by its flags.")
@@ -29,7 +36,16 @@ def configure(request: Request) -> Config:
     _check_tasks(config)
     _find_files(config, request)
     _check_entries(config, request)
+    for group, name in _unused(config, request):
+        listed = replace(request, overrides=[*request.overrides, f"{group}s=[{name}]"])
+        _check_entries(resolve(listed), listed)
     return config
+
+
+def _unused(config: Config, request: Request) -> list[tuple[str, str]]:
+    """The models and encodings that an override names, but the grid does not."""
+    named = (re.match(r"[+~]*(model|encoding)\.([\w-]+)\.", word) for word in request.overrides)
+    return [(m[1], m[2]) for m in named if m and m[2] not in getattr(config, m[1])]
 
 
 def fold_count(config: Config, name: str) -> int:

@@ -58,12 +58,12 @@ def _later(scores: Scores, name: str, found: Answer) -> None:
     if not measured or measured[0].change.sign <= 0:
         found.sentences += sentences
         return
-    column = measured[0].column
+    column, instead = measured[0].column, " in place of --group" * ("group" in scores.rows)
     ahead, random = (metric.write(error.value) for error in measured[0].errors)
     found.sentences[:0] = [*sentences, f"For dates within the table’s own: {found.headline}"]
     found.headline = (
         f"On later dates the {metric.name} is {ahead}, not the {random} of random folds. "
-        f"Run again with --time {shlex.quote(column)} to choose a model for later dates."
+        f"Run again with --time {shlex.quote(column)}{instead} to choose a model for later dates."
     )
     found.facts.insert(0, Fact(f"{metric.name} on later dates", ahead, f"random folds: {random}"))
 
@@ -87,8 +87,9 @@ def _categories(scores: Scores, found: Answer, partial: bool) -> None:
         )
     else:
         verdict = "There is too little data to tell whether the categories help"
+    where = f"on the first {scores.fold_noun}, " * partial
     found.sentences.append(
-        f"{verdict}: {f'on the first {scores.fold_noun}, ' * partial}the best cell with them, {scores.name(rivals[0])}, has an error "
+        f"{verdict}: {where}the best cell with them, {scores.name(rivals[0])}, has an error "
         f"{versus(change, f'the best without, {scores.name(controls[0])}')}."
     )
 
@@ -99,10 +100,11 @@ def _error(scores: Scores, found: Answer) -> None:
     score = f"a test {metric.name} of {wording.with_interval(error, metric.write)}"
     where = f"{counted(len(scores.positions), 'row')} in {counted(len(folds), scores.fold_noun)}"
     label = f"Test {metric.name}"
-    if scores.task.is_pooled:
+    if scores.task.choosing.all_folds:
         found.sentences.append(
-            f"Expect {score.replace('a test', 'a', 1)}. That is on {where}, each predicted by "
-            "models that were fitted and chosen without it."
+            f"Expect {'an' if metric.name.startswith('R') else 'a'} {metric.name} of "
+            f"{wording.with_interval(error, metric.write)}. That is on {where}, none of which "
+            "was predicted by a model that had been fitted on it."
         )
     elif list(choices) == [scores.task.selected]:
         found.sentences.append(f"Chosen on validation, it has {score} on {where}.")
@@ -147,7 +149,7 @@ def _baseline(scores: Scores, baseline: Cell, name: str, found: Answer) -> None:
 
 def _rivals(scores: Scores, selected: Cell, found: Answer) -> None:
     name, time = scores.name(selected), scores.fit_time(selected)
-    size = scores.mean(selected, "size_bytes")
+    size = scores.task.saved_bytes or scores.mean(selected, "size_bytes")
     if not isnan(time):
         stored = "" if isnan(size) else f"{wording.size(size)} model"
         found.facts.append(Fact(f"{clock(scores)} to fit", seconds(time), stored))
@@ -179,9 +181,8 @@ def _rivals(scores: Scores, selected: Cell, found: Answer) -> None:
             f"{name}: {listed(map(scores.name, scores.ties), 4)}."
         )
     elif not better:
-        found.sentences.append(
-            f"Every other cell{' that finished' * bool(scores.task.dropped)} is measurably worse than {name}."
-        )
+        which = " that finished" * bool(scores.task.dropped)
+        found.sentences.append(f"Every other cell{which} is measurably worse than {name}.")
     if scores.ties and not isnan(time):
         _cheapest(scores, selected, found)
 

@@ -125,9 +125,9 @@ def _dropped(scores: Scores) -> list[Block]:
     if not rows or not scores.lead:
         return []
     sentence = (
-        f"Every cell ran on the first {scores.fold_noun}, which the grid above shows. The later ones "
-        f"were spent on those that could still matter, and {len(scores.cells)} finished: "
-        f"{wording.listed(map(scores.name, scores.cells), 8)}."
+        f"Every cell ran on the first {scores.fold_noun}, which the grid above shows. The "
+        f"later ones were spent on those that could still matter, and {len(scores.cells)} "
+        f"finished: {wording.listed(map(scores.name, scores.cells), 8)}."
     )
     note = f"The gap is to {scores.name(scores.lead)}, on the same rows."
     formats = {"Folds": wording.whole, "So far": scores.metric.write, "Gap": signed(percent)}

@@ -53,7 +53,7 @@ def _luck(scores: Scores, runs: list[Record], random: np.ndarray) -> np.ndarray:
     Where folds have no such fit, the next best cell, or else the baseline, stands in for it.
     """
     metric, y = scores.task.metric, scores.task.data.rows["y"].to_numpy()
-    if scores.task.is_pooled:
+    if scores.task.choosing.pooled:
         other = next(cell for cell in scores.ranked if cell not in (BLEND, scores.lead))
         pairs = [[run.metrics[metric], scores.by_fold(other, metric)[run.fold]] for run in runs]
     else:
