@@ -21,16 +21,16 @@ class Net(Embedder):
     The last rounds are on all rows. It runs on one CPU thread, whatever `threads` and `device` say.
     """
 
-    hidden: Sequence[Count] = (32, 16)  # units of each member
-    members: Count = 4
+    hidden: Sequence[Count] = (48, 32)  # units of each member
+    members: Count = 3
     curves: Whole = 24  # at most this many numeric columns get a piecewise-linear embedding
-    bins: Count = 16
-    curve_width: Count = 2
-    steps: Count = 400  # for 10,000 rows; it grows with the rows to the power of 0.4
+    bins: Count = 24
+    curve_width: Count = 3
+    steps: Count = 500  # for 10,000 rows; it grows with the rows to the power of 0.4
     batch_size: Count = 280  # likewise
     learning_rate: Positive = 0.012
     weight_decay: NotNegative = 20.0  # on pure noise; the holdout sets a factor on it
-    table_decay: NotNegative = 20.0  # likewise
+    table_decay: NotNegative = 24.0  # likewise
     dropout: Chance = 0.2  # likewise
     mask: Chance = 0.02  # the chance that a common level is shown as unknown
     averaging: Share = 0.1  # weights are averaged over about this share of the steps

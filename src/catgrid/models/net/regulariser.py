@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 PRIOR = 10.0  # the precision of the belief that nothing should shrink
-GAIN = 3.0  # the rise of a pressure in one round, per share of overconfidence
+GAIN = 4.0  # the rise of a pressure in one round, per share of overconfidence
 
 
 @dataclass

@@ -11,7 +11,7 @@ from catgrid.models.net.function import places
 SAMPLE = 50_000  # rows
 ROWS_PER_SLOPE = 10  # with fewer, a linear fit is mostly noise
 EVIDENCE = 2.0  # standard deviations
-CLEAR_SHARE = 0.1  # of the variance; a category that explains this much learns at full pace
+CLEAR_SHARE = 0.05  # of the variance; a category that explains this much learns at full pace
 MANY_ROWS = 2000  # per level; with so many, a category learns at half pace even without evidence
 
 

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from catgrid.models.net.model import Net
 
 MOST_WATCHED = 10_000  # rows
-LAST_SHARE = 1 / 8  # of the rounds are added, on all rows
+LAST_SHARE = 0.25  # of the rounds are added, on all rows
 LAST_PACE = 0.5  # of the learning rate, in those
 
 
