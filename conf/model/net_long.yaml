@@ -1,4 +1,6 @@
 defaults: [net, _self_]
-hidden: [64, 32]
-members: 6
+repeats: 3
 steps: 1600
+learning_rate: 0.026
+averaging: 0.2
+patience: 20

@@ -2,6 +2,8 @@ import os
 import pickle
 import subprocess
 import sys
+import time
+import tracemalloc
 from dataclasses import replace
 
 import numpy as np
@@ -11,9 +13,11 @@ from support import config, recipe
 from threadpoolctl import threadpool_info
 
 from catgrid.core.errors import CatgridError
+from catgrid.core.metrics import error
 from catgrid.design import Coded, Design, Target
 from catgrid.encodings.embedding import Embedding
 from catgrid.engine.build import build_encoder, build_model
+from catgrid.models.base import Constant
 from catgrid.models.net import layers
 from catgrid.models.net.model import Net
 from catgrid.models.net.optimisers import Table
@@ -106,15 +110,20 @@ def test_it_gives_a_probability_per_class_even_for_one_with_no_row(classes):
     assert (probabilities.argmax(axis=1) == y).mean() > 0.95
 
 
-@pytest.mark.parametrize(("rows", "excess"), [(10, 0.25), (60, 0.1), (400, 0.03), (3000, 0.01)])
-def test_on_pure_noise_it_is_about_as_good_as_the_mean(rows, excess):
+@pytest.mark.parametrize("classes", [0, 2])
+@pytest.mark.parametrize(("rows", "excess"), [(10, 0.05), (30, 0.05), (400, 0.03), (1500, 0.01)])
+def test_on_pure_noise_it_is_about_as_good_as_the_mean(rows, excess, classes):
     ratios = []
-    for seed in range(3):
+    for seed in range(8 if rows < 1000 else 2):
         rng, n = np.random.default_rng(seed), rows + 1000
         X = design(rng.normal(size=(n, 15)), a=rng.integers(1, 9, n), b=rng.integers(1, 300, n))
-        y = rng.normal(size=n)
-        mean = np.sqrt(np.mean((y[rows:] - y[:rows].mean()) ** 2))
-        ratios.append(held_out_error(X, y, rows) / mean)
+        y, errors = np.arange(n) % 2 if classes else rng.normal(size=n), []
+        for model in Net(), Constant():
+            model.fit(X.take(slice(rows)), Target(y[:rows], classes))
+            errors.append(
+                error("logloss" if classes else "rmse", y[rows:], model.predict(X)[rows:])
+            )
+        ratios.append(errors[0] / errors[1])
     assert np.mean(ratios) < 1 + excess
 
 
@@ -154,6 +163,11 @@ def test_an_unseen_level_is_predicted_as_a_typical_one():
     assert fitted(X, Target(y)).predict(unseen) == pytest.approx(y.mean(), abs=0.25)
 
 
+def test_a_small_clean_table_is_not_mistaken_for_noise():
+    x = np.random.default_rng(0).uniform(-1, 1, (260, 2))
+    assert held_out_error(design(x), x[:, 0] + x[:, 1] ** 2, 60) < 0.2  # the mean's is 0.65
+
+
 def test_weights_count():
     x = np.tile([0.0, 1.0], 500)
     target = Target(np.repeat([0.0, 1.0], 500) + x, weight=np.repeat([0.2, 1.8], 500))
@@ -162,12 +176,12 @@ def test_weights_count():
 
 def test_the_latest_rows_are_learned_although_they_were_held_out():
     shop = np.where(np.arange(3000) < 2700, np.arange(3000) % 10 + 1, np.arange(3000) % 11 + 1)
-    X, y, time = (
+    X, y, day = (
         design(np.zeros((3000, 0)), shop=shop),
         np.cos(shop) + (shop == 11),
         np.arange(3000),
     )
-    net = fitted(X, Target(y, time=time, holdout=time >= 2700))
+    net = fitted(X, Target(y, time=day, holdout=day >= 2700))
     assert net.predict(X)[shop == 11].min() > 0.4
 
 
@@ -176,7 +190,7 @@ def test_the_latest_rows_are_learned_although_they_were_held_out():
 def test_a_rows_prediction_does_not_depend_on_its_company(embedded, classes):
     X, y = synthetic(700)
     y = pd.qcut(y, classes, labels=False) if classes else y
-    net = fitted(X, Target(y, classes), embedded, members=9, steps=100)
+    net = fitted(X, Target(y, classes), embedded, members=9, repeats=2, steps=100)
     together = net.predict(X)
     for rows in (slice(0), slice(3, 4), slice(500, 523), slice(699, 700)):
         np.testing.assert_array_equal(net.predict(X.take(rows)), together[rows])
@@ -203,11 +217,20 @@ def test_a_seed_gives_the_same_bits_in_another_process_without_torch_or_side_eff
     assert not np.array_equal(fitted(X, Target(y), seed=4).predict(X), net.predict(X))
 
 
-def test_a_refit_on_the_same_rows_repeats_a_fit_that_stopped_early():
+def test_repeats_are_averaged_and_the_first_gives_the_embeddings():
+    X, y = synthetic(300)
+    alone = [fitted(X, Target(y), True, seed=seed) for seed in (2, 3)]
+    net = Net(seed=1, repeats=2)
+    table = net.embed(X, Target(y), [2])
+    np.testing.assert_array_equal(table, alone[0].function().functions[0].table)
+    np.testing.assert_allclose(net.predict(X), np.mean([one.predict(X) for one in alone], axis=0))
+
+
+def test_a_fit_that_stops_early_goes_back_to_its_best_round():
     X, y = synthetic(300, noise=1.5)
     nets = (fitted(X, Target(y), seed=seed, weight_decay=0, patience=1) for seed in range(20))
     net = next(net for net in nets if net.rounds_ < len(net.history))
-    (again := net.for_refit()).fit(X, Target(y))
+    (again := replace(net, rounds=net.rounds_)).fit(X, Target(y))
     np.testing.assert_array_equal(again.predict(X), net.predict(X))
 
 
@@ -243,3 +266,16 @@ def test_the_embedding_is_trained_jointly_with_either_config(name):
         name,
     )
     assert cell.is_joint and build_encoder(cell).network == build_model(cell)
+
+
+@pytest.mark.slow
+def test_a_million_rows_of_100_000_levels_take_bounded_time_and_memory():
+    rng = np.random.default_rng(0)
+    x, shop = rng.normal(size=(1_000_000, 10)), rng.integers(1, 100_001, 1_000_000)
+    y = (np.abs(x[:, 0]) + rng.normal(size=100_001)[shop] + rng.normal(size=len(x)) / 2) / 1.3
+    X, start = design(x, shop=shop), time.process_time()
+    tracemalloc.start()
+    rmse = held_out_error(X, y, 990_000)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert rmse < 0.47 and peak < 1e9 and time.process_time() - start < 120  # the noise is 0.38

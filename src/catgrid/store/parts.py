@@ -49,6 +49,7 @@ PARTS = {
     "net": Part(
         "models.net.function:NetFunction", "scaler curved knots weights table embedded n_classes"
     ),
+    "nets": Part("models.net.function:Average", "functions"),
     "scaler": Part("models.inputs:Scaler", "low high median width mean scale flagged"),
     "common_levels": Part("models.booster:CommonLevels", "kept"),
     "xgboost": Part("models.xgboost:XGBoostTrees", "ubj common n_classes", ("xgboost", "scipy")),

@@ -37,6 +37,15 @@ class NetFunction:
         return layers.predicted(trace.outputs, self.n_classes)
 
 
+@dataclass(frozen=True)
+class Average:
+    functions: list[NetFunction]
+
+    def predict(self, X: Design) -> np.ndarray:
+        first, *others = (function.predict(X) for function in self.functions)
+        return sum(others, first) / len(self.functions)
+
+
 def places(numbers: np.ndarray, curved: np.ndarray, knots: np.ndarray) -> np.ndarray:
     """How many bins lie below each value. Fewer distinct knots are spread over as many bins."""
     found = np.empty((len(numbers), len(curved)), np.float32)

@@ -21,13 +21,14 @@ from catgrid.models.net.survey import Survey
 if TYPE_CHECKING:
     from catgrid.models.net.model import Net
 
-ROUNDS = 16
+ROUND = 32  # steps between two looks at the holdout, for 10,000 rows
 WARM_UP = 15  # steps
 UPKEEP = 4  # steps between two decays and averagings of the layers
 OFFSETS = 9973  # dropout reads its factors from one random vector, at so many places
 MOST_DROPOUT = 0.6
 RARE = 0.3  # a level with n rows is shown as unknown with a further chance of RARE / (RARE + n)
-PACES = {"scale": 8.0, "curves": 1.0, "skip": 0.3, "first": 0.6, "last": 0.6, "table": 2.0}
+# Factors on the learning rate. An embedding has fewer numbers than a one-hot row to move with.
+PACES = {"scale": 8.0, "skip": 0.3, "first": 0.6, "last": 0.6, "one_hot": 2.0, "embedding": 8.0}
 
 
 class Rows(NamedTuple):
@@ -56,11 +57,12 @@ class Learner:
         self.baseline, self.starts = survey.baseline, unknown_rows(X)
         self.rng, self.regulariser = (
             np.random.default_rng(net.seed),
-            Regulariser(np.zeros(len(X.coded))),
+            Regulariser(len(X), np.zeros(len(X.coded))),
         )
         growth = (len(X) / 10_000) ** 0.4
         self.size = min(len(X), math.ceil(net.batch_size * growth))
-        self.steps = UPKEEP * math.ceil(net.steps * growth / ROUNDS / UPKEEP)  # in a round
+        self.rounds = net.rounds or math.ceil(net.steps / ROUND)
+        self.steps = UPKEEP * math.ceil(ROUND * growth / UPKEEP)  # in a round
         self.epochs = self.size / len(X)  # in a step
         self.hidden = [max(units, n_classes) for units in net.hidden]
         self.adam = Adam(*self._start(survey, widths or []))
@@ -87,7 +89,7 @@ class Learner:
         weights[f"bias{last}"][:] = np.tile(survey.intercepts, net.members)
         return weights, {
             "scale": PACES["scale"],
-            "curves": PACES["curves"] * curved,
+            "curves": curved,
             "skip": PACES["skip"] * live,
             "weight0": PACES["first"] * live,
             f"weight{last}": PACES["last"],
@@ -103,7 +105,8 @@ class Learner:
             shown = counts * (1 - masked[-1])
             shown[0] += counts @ masked[-1]
             paces.append(factor / len(X.coded) ** 0.25 / np.sqrt(shown * self.epochs + 0.5))
-        return np.concatenate(masked), PACES["table"] * np.concatenate(paces)
+        pace = PACES["embedding" if self.embedded else "one_hot"]
+        return np.concatenate(masked), pace * np.concatenate(paces)
 
     def batches(self, data: Rows, rows: np.ndarray) -> Iterator[Rows]:
         """Endless shuffled batches of these rows, in which some levels are masked as unknown."""
@@ -131,12 +134,14 @@ class Learner:
         amounts = self.steps * decay * net.table_decay * factors.table_decays
         table.decay(np.repeat(amounts, np.diff(self.starts)))
         dropout = self._dropout(min(net.dropout * factors.dropout, MOST_DROPOUT))
+        # Adam would otherwise make a classifier ever surer of a few rows that it can separate.
+        smoothing = factors.doubt / 4 if self.n_classes else 0.0
         for batch in islice(batches, self.steps):
             rate = net.learning_rate * pace * min(1, (adam.steps + 1) / WARM_UP)
             found = table.look_up(table.values, batch.table_rows)
             kept = self._kept(dropout, len(batch.y))
             trace = layers.forward(weights, batch.numbers, batch.places, found, self.embedded, kept)
-            slope = self._errors(layers.expected(trace.outputs, self.n_classes), batch)
+            slope = self._errors(layers.expected(trace.outputs, self.n_classes), batch, smoothing)
             slope = layers.backward(weights, trace, slope, self.embedded, gradients)
             adam.step(rate)
             table.step(batch.table_rows, slope, rate)
@@ -158,12 +163,14 @@ class Learner:
         sizes = [rows * self.net.members * units for units in self.hidden]
         return [factors[self.rng.integers(OFFSETS) :][:size].reshape(rows, -1) for size in sizes]
 
-    def _errors(self, expected: np.ndarray, rows: Rows) -> np.ndarray:
-        """Weighted, and in place. They are the loss's gradient by the outputs."""
+    def _errors(self, expected: np.ndarray, rows: Rows, smoothing: float = 0.0) -> np.ndarray:
+        """The loss's gradient by the outputs, in place. `smoothing` mixes in the baseline."""
+        if smoothing:
+            expected -= smoothing * layers.expected(self.baseline, self.n_classes)
         if self.n_classes not in (0, 2):
-            expected[..., np.arange(len(rows.y)), rows.y] -= 1
+            expected[..., np.arange(len(rows.y)), rows.y] -= 1 - smoothing
         else:
-            expected[..., 0] -= rows.y
+            expected[..., 0] -= rows.y * (1 - smoothing)
         expected *= rows.weight[:, None]
         return expected
 

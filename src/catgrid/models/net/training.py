@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from catgrid.design import Design, Target
-from catgrid.models.inputs import Parts, Scaler, holdout
+from catgrid.models.inputs import SMALLEST_HOLDOUT, Parts, Scaler, holdout
 from catgrid.models.net.function import NetFunction
-from catgrid.models.net.learner import ROUNDS, Learner, Rows
+from catgrid.models.net.learner import Learner, Rows
 from catgrid.models.net.survey import Survey, survey
 from catgrid.models.screening import useless
 
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 MOST_WATCHED = 10_000  # rows
 LAST_SHARE = 0.25  # of the rounds are added, on all rows
-LAST_PACE = 0.5  # of the learning rate, in those
+LAST_PACE = 0.4  # of the learning rate in those, for regression
 
 
 def train(
@@ -34,7 +34,7 @@ def train(
     fitted = rng.permutation(parts[0] if parts else everything)
     found = survey(X.take(fitted), target.take(fitted), net.bins, net.curves)
     learner, data = Learner(net, X, target.n_classes, widths, found), Rows.of(X, target, found)
-    rounds, last = net.rounds or ROUNDS, net.rounds or ROUNDS
+    rounds = last = learner.rounds
     history: list[float] = []
     if parts:
         learner, rounds, history = _watched(learner, data, parts)
@@ -42,18 +42,21 @@ def train(
         if widths is not None:
             _screen(learner, X, target, parts, found)
     batches = learner.batches(data, everything)
+    # At a lower rate a classifier grows more confident, and no rows are left to tell.
+    pace = LAST_PACE if parts and not target.n_classes else 1.0
     for _ in range(last):
-        learner.train(batches, LAST_PACE if parts else 1)
+        learner.train(batches, pace)
     weights, table = learner.result()
     fields = found.curved, found.knots, weights, table, widths is not None, target.n_classes
     return NetFunction(scaler, *fields), rounds, history
 
 
 def _parts(target: Target, rng: np.random.Generator) -> Parts | None:
-    """The rows to fit and to watch. Where any row will do and none is marked, a random tenth."""
-    if target.holdout is None and target.time is None and target.groups is None:
-        target = replace(target, holdout=rng.permutation(len(target.y)) % 10 == 0)
+    """The rows to fit and to watch. If too few are marked and any will do, a random tenth."""
     parts = holdout(target)
+    if not parts and target.time is None and target.groups is None:
+        count = max(len(target.y) // 10, SMALLEST_HOLDOUT)
+        parts = holdout(replace(target, holdout=rng.permutation(len(target.y)) < count))
     return (parts[0], rng.permutation(parts[1])[:MOST_WATCHED]) if parts else None
 
 
@@ -61,7 +64,7 @@ def _watched(learner: Learner, data: Rows, parts: Parts) -> tuple[Learner, int, 
     """The learner after the last round that is not clearly worse than the best one."""
     net, held, history = learner.net, data.take(parts[1]), []
     batches = learner.batches(data, parts[0])
-    for done in range(1, (net.rounds or ROUNDS) + 1):
+    for done in range(1, learner.rounds + 1):
         learner.train(batches)
         losses = learner.review(held)
         history.append(float(losses.mean()))
@@ -84,5 +87,5 @@ def _screen(learner: Learner, X: Design, target: Target, parts: Parts, found: Su
 
     names = useless(X, target, parts, losses)
     for j, column in enumerate(X.coded):
-        if column.name in names:
+        if column.name in names and found.trust[j] < 1:  # else its effect is plain to see
             learner.ignore(j)
