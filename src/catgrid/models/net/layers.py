@@ -96,7 +96,8 @@ def forward(
     if not embedded:
         h += found
     h += weights["bias0"]
-    inputs, gates, members = [x], [], len(weights["weight1"])
+    inputs, members = [x], len(weights["weight1"])
+    gates: list[np.ndarray] = []
     while (weight := weights.get(f"weight{len(inputs)}")) is not None:
         gate, bias = _activate(h), weights[f"bias{len(inputs)}"]
         if kept:
@@ -149,7 +150,7 @@ def expected(outputs: np.ndarray, n_classes: int) -> np.ndarray:
 def predicted(outputs: np.ndarray, n_classes: int) -> np.ndarray:
     """The members' mean: a value per row, or a probability per row and class."""
     first, *others = expected(np.ascontiguousarray(outputs, np.float64), n_classes)
-    mean = sum(others, first) / len(outputs)  # in one order, however many rows there are
+    mean = np.divide(sum(others, first), len(outputs))  # in one order, whatever the rows
     if n_classes == 2:
         return np.hstack([1 - mean, mean])
     return mean if n_classes else mean[:, 0]

@@ -68,10 +68,11 @@ def _watched(learner: Learner, data: Rows, parts: Parts) -> tuple[Learner, int, 
         learner.train(batches)
         losses = learner.review(held)
         history.append(float(losses.mean()))
-        if history[-1] <= min(history):
+        if np.argmin(history) == done - 1:
             least = losses
         rise = losses - least
-        if net.rounds or not net.patience or rise.mean() <= rise.std() / np.sqrt(len(rise)):
+        worse = rise.mean() > rise.std() / np.sqrt(len(rise))
+        if net.rounds or not net.patience or not worse:
             kept, rounds = deepcopy(learner), done
         elif done - rounds >= net.patience:
             break
