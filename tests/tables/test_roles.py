@@ -110,3 +110,12 @@ def test_real_tables_need_no_flags(real_data, file, target, classes, expected):
     found |= {role: list(found.values()).count(role) for role in ("category", "number")}
     assert {name: found.get(name) for name in expected} == expected
     assert len(dataset.about.classes) == classes
+
+
+@pytest.mark.parametrize(
+    ("odd", "is_category"),
+    [(["V57", "V58", "E909"], True), (["V57.1", "V58.6", "V10"], True), (["x2", "12o"], False)],
+)
+def test_a_few_lettered_codes_show_that_fractions_are_codes(with_column, odd, is_category):
+    cells = [f"{250 + i % 40}.{i % 3 + 1}" for i in range(200)] + odd
+    assert with_column(cells).categorical == ["x"] * is_category

@@ -83,7 +83,7 @@ def is_numbers(column: Column, parsed: Parsed) -> bool:
     if not parsed.fractional and parsed.valid.sum() <= 10:
         return False  # 1, 2, 3 and "other"
     codes = (parsed.stray & column.matches(r"^[A-Za-z\d-]*\d[A-Za-z\d-]*$")).sum()
-    if codes > 10 * parsed.fractional:
+    if codes > 10 * parsed.fractional or column.matches(r"^[A-Z]\d+(\.\d+)?$").sum() >= 3:
         return False  # 6037x among 6037 and 6038, or diagnoses such as V57 among 250.01
     few_words = parsed.stray.sum() <= 3 and parsed.valid.sum() > 20
     return share(column, parsed) >= (0.5 if few_words else 0.9)
