@@ -2,5 +2,4 @@ defaults: [oblivious_slow, _self_]
 shape: cart
 depth: 5
 min_leaf: 8
-l2: 5.0
 colsample: 0.2

@@ -1,4 +1,5 @@
 defaults: [oblivious_boosted, _self_]
 n_trees: 2000
 learning_rate: 0.05
+l2: 5.0
 patience: 80

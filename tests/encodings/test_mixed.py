@@ -80,6 +80,11 @@ def test_noise_earns_nothing(kind, classes):
     assert not encoder.function().crosses
 
 
+def test_counts_do_not_show_weights_that_were_made_from_the_target():
+    design = Mixed(numeric=["size"]).fit_design(X, Target(Y, weight=np.exp(Y)))
+    np.testing.assert_allclose(np.exp(column(design, "noise[1]")), np.bincount(NOISE)[NOISE], 1e-5)
+
+
 def test_a_cross_finds_what_neither_column_shows():
     encoder = CrossedStatistic(numeric=["size"])
     design = encoder.fit_design(X, Target(Y))

@@ -22,7 +22,8 @@ from catgrid.models.ridge import MOST_TARGETS, fit_ridges
 
 FoldCount = Annotated[int, Range(2, 50)]
 NEARLY_ALL = 0.95
-CURVES = 40
+FEW_CLASSES = 3
+CURVES = 40  # the most numbers that get one in the linear model
 STRINGS_PER_COMPONENT = 8
 
 
@@ -211,10 +212,10 @@ class Mixed(Composing):
         tables, found = _tabled(crossed, folds, estimates)
         few = [column.name for column in plain.coded if column.n_levels <= self.few_levels]
         composed = replace(composed, one_hot=few, tables=tables)
-        if self.linear and (many or grams or not target.n_classes):
-            wide = [*(j in many for j in range(len(crossed.coded))), *[True] * len(grams)]
+        wide = [*(j in many for j in range(len(crossed.coded))), *[True] * len(grams)]
+        if self.linear and (sums := _sums(wide, target.n_classes)):
             basis = Basis.fit(plain.numeric, CURVES // folds.values.shape[1])
-            slopes, own = _linear(basis.columns(crossed, grams), wide, target, folds)
+            slopes, own = _linear(basis.columns(crossed, grams), sums, folds)
             composed, found = replace(composed, basis=basis, slopes=slopes), [*found, own]
         return composed, composed.joined(crossed, strings, found)
 
@@ -234,25 +235,34 @@ def _mean_and_count(column: Coded, target: Target, folds: Folds) -> np.ndarray:
     means = folds.projected(folds.means(column), column)
     if target.time is not None:  # how often a level will come again is not known at the time
         return means
-    # A training row counts itself, so a new level's row does too.
-    counts = np.log(np.maximum(folds.counts(column)[:, -1:], 1))
-    return np.concatenate([means, np.repeat(counts, means.shape[1], axis=1)], axis=2)
+    # A training row counts itself, so a new level's row does too. Weights don't count, since those
+    # of a percentage error are made from the target.
+    counts = np.log(np.bincount(column.codes, minlength=len(means)).clip(1), dtype=np.float32)
+    return np.dstack([means, np.repeat(counts[:, None], means.shape[1], axis=1)])
 
 
-def _linear(
-    X: Columns, wide: list[bool], target: Target, folds: Folds
-) -> tuple[np.ndarray, np.ndarray]:
-    """The slopes for new rows, and the training rows' own predictions. `wide` marks last blocks.
+def _linear(X: Columns, sums: list[list[bool]], folds: Folds) -> tuple[np.ndarray, np.ndarray]:
+    """The slopes for new rows, and the training rows' own predictions.
 
-    The wide blocks' sum is what a tree cannot find for itself. The whole prediction is given for
-    regression only: fitted by least squares, it leads a classifier astray.
+    Each of `sums` marks the blocks to add up; its first mark stands for all the numbers.
     """
     slopes = fit_ridges(X, folds.values, folds.weights, folds.seed).slopes
-    marked = np.repeat([False] * (len(X.widths) - len(wide)) + wide, X.widths)[:, None, None]
-    parts = [slopes * marked] * any(wide) + [slopes] * (not target.n_classes)
-    slopes = np.concatenate(parts, axis=2)
+    marks = (marked[:1] * (len(X.widths) - len(marked)) + marked for marked in sums)
+    slopes = np.dstack([slopes * np.repeat(marked, X.widths)[:, None, None] for marked in marks])
     predicted = X.times(slopes.reshape(len(slopes), -1)).reshape(-1, *slopes.shape[1:])
     return slopes[:, -1].copy(), folds.training(predicted)
+
+
+def _sums(wide: list[bool], n_classes: int) -> list[list[bool]]:
+    """What to hand on of the linear model: the sum of its wide blocks, the whole, or both.
+
+    The first is what trees cannot find for themselves. The whole spares them learning slopes, or
+    each of many classes in turn; with few classes they do better without it.
+    """
+    part, whole = [[False, *wide]] * any(wide), [[True] * (1 + len(wide))]
+    if not n_classes:
+        return part + whole
+    return part if n_classes <= FEW_CLASSES else whole
 
 
 def _with_crosses(
