@@ -182,3 +182,10 @@ def test_odd_tables_encode(kind, table):
 def test_a_setting_out_of_range_is_refused():
     with pytest.raises(CatgridError, match="cv is 1"):
         Mixed(cv=1).check()
+
+
+@pytest.mark.parametrize("kind", [Text, CrossedStatistic, RandomEffects, Mixed])
+def test_the_default_settings_are_accepted(kind):
+    encoder = kind()
+    encoder.check()
+    assert len(encoder.fit(X[["a", "b"]], Y).get_feature_names_out())

@@ -53,7 +53,7 @@ class Encoder(TransformerMixin, BaseEstimator):
     def check(self) -> None:
         """Refuse settings that do not fit the constructor's annotations."""
         for name, parameter in signature(type(self)).parameters.items():
-            if name != "numeric":
+            if name not in ("numeric", "text"):  # lists of columns, which may be empty
                 check(name, getattr(self, name), parameter.annotation)
 
     def for_refit(self) -> Self:
