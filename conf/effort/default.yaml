@@ -1,6 +1,13 @@
 # @package _global_
 # Every encoding under each kind of model on one fold, and then the cells that can still matter.
 encodings: [one_hot, embedding, target_stat, none]
-models: [cart_boosted, oblivious_boosted, mlp]
-cells: []
-race: [6, 4]
+models: [cart_boosted, oblivious_boosted, net]
+cells:
+  - [mixed, oblivious_slow] # the first is never dropped
+  - [mixed, cart_slow]
+  - [mixed, net]
+  - [one_hot, linear]
+race: [5, 3]
+encoding:
+  embedding:
+    network: ${model.net}

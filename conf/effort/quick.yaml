@@ -1,5 +1,6 @@
 # @package _global_
 # A model in seconds, with no comparison of encodings.
-encodings: [target_stat]
+encodings: [mixed]
 models: [oblivious_boosted]
+folds: 3
 explain: false

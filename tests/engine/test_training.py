@@ -168,6 +168,7 @@ def test_a_race_drops_hopeless_cells_and_shows_their_scores_so_far(team):
         <= sum(n == 5 for (_, model), n in folds.items() if model in ("cart", "oblivious_boosted"))
         <= 2
     )
+    assert ("none", "cart") not in concluded(team, DATA, RACE, "cells=[[none,cart]]")[0].dropped
     whole, _ = concluded(team, DATA, RACE, "race=[]")
     assert not whole.dropped and r2(found) > r2(whole) - 0.005
 

@@ -62,7 +62,7 @@ TRAINING = "torch snakemake hydra omegaconf sklearn mlflow catgrid.engine catgri
 @pytest.mark.parametrize(
     ("library", "models"),
     [
-        (None, ("mlp", "net", "constant")),
+        (None, ("mlp", "net", "constant", "linear")),
         ("numba", ("cart", "forest", "boosted", "levelwise", "oblivious")),
         ("xgboost", ("xgboost",)),
         ("catboost", ("catboost",)),

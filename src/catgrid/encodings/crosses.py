@@ -94,7 +94,7 @@ class Search:
 
     def best(self, count: int, among: Sequence[int]) -> list[tuple[int, ...]]:
         """Greedily: a cross takes its share of the residuals, and is then tried with a third."""
-        tried = set(combinations(sorted(among), 2))
+        tried: set[tuple[int, ...]] = set(combinations(sorted(among), 2))
         queue = sorted((-self.gain(places), places) for places in tried)
         chosen: list[tuple[int, ...]] = []
         while queue and queue[0][0] < 0 and len(chosen) < count:

@@ -38,7 +38,7 @@ class Folds:
     def training(self, estimates: np.ndarray, codes: np.ndarray | None = None) -> np.ndarray:
         """Each training row's own estimate. It is missing for the rows that can see nothing."""
         found = estimates[np.arange(len(self.own)) if codes is None else codes, self.own]
-        found[~self.weights.any(axis=0)[self.own]] = np.nan
+        found[self.weights.max(axis=0)[self.own] == 0] = np.nan
         return found
 
     def counts(self, column: Coded) -> np.ndarray:

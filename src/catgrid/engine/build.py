@@ -18,7 +18,16 @@ from catgrid.engine.recipe import Recipe
 from catgrid.models.base import Model
 
 DESCRIPTIVE = ("leaky", "shared")  # keys of an encoding's YAML that are no constructor's
-SET_BY_THE_RUN = ("seed", "threads", "device", "rounds", "random_state", "numeric", "ignore")
+SET_BY_THE_RUN = (
+    "seed",
+    "threads",
+    "device",
+    "rounds",
+    "random_state",
+    "numeric",
+    "text",
+    "ignore",
+)
 
 
 def _create(node: Node) -> Any:

@@ -135,14 +135,8 @@ def _explain(member: _Member, fits: Fits, config: Config, worker: Worker) -> Non
 
 
 def _save(members: list[_Member], fits: Fits, worker: Worker) -> None:
-    """The folds' own models join the refit, unless they know only the earlier rows."""
-    trainer, cells = members[0].trainer, []
-    every = trainer.task.choosing.pooled
-    for member in members:
-        runs = (member.last._replace(fold=k) for k in range(len(trainer.task.folds)))
-        kept = [trainer.tested(run, worker) for run in (runs if every else [member.last])]
-        cells.append((member.recipe, member.weight, member.rounds, kept))
-    fits.predictor = trainer.step(worker, "predictor", cells)
+    cells = [(m.recipe, m.weight, m.rounds, m.tested(worker)) for m in members]
+    fits.predictor = members[0].trainer.step(worker, "predictor", cells)
 
 
 def _later(trainer: Trainer, recipe: Recipe, worker: Worker) -> list[Later]:

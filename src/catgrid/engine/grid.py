@@ -42,6 +42,7 @@ class Grid:
     encodings: dict[str, Node]
     models: dict[str, Node]
     pairs: list[list[str]]  # of an encoding and a model
+    favourite: list[str]  # the pair that a race never drops, if any
     race: list[int]
     seeds: list[int]
     tune: int
@@ -57,10 +58,19 @@ class Grid:
         for group, entries in {"encoding": config.encoding, "model": config.model}.items():
             code |= {f"{group}.{name}": code_hash(targets(e)) for name, e in entries.items()}
         settings = config.seeds, config.tune, config.threads, config.device
+        favourite = list(config.cells[0]) if config.cells else []
         pairs = dict.fromkeys(
             [*product(config.encodings, config.models), *map(tuple, config.cells)]
         )
-        return cls(config.encoding, config.model, [*map(list, pairs)], config.race, *settings, code)
+        return cls(
+            config.encoding,
+            config.model,
+            [*map(list, pairs)],
+            favourite,
+            config.race,
+            *settings,
+            code,
+        )
 
     @property
     def cells(self) -> list[Cell]:

@@ -24,11 +24,11 @@ def heats(task: Task, grid: Grid, lookup: Lookup) -> Iterator[list[Run]]:
     alive, done = grid.cells, 0
     for done, most in enumerate(grid.race[: len(task.folds) - 1], 1):
         yield [run for run in runs if run.fold == done - 1 and run.cell in alive]
-        alive = _survivors(task, _so_far(task, grid, lookup, alive, done), most)
+        alive = _survivors(task, _so_far(task, grid, lookup, alive, done), most, grid.favourite)
     yield [run for run in runs if run.fold >= done and run.cell in alive]
     if grid.tune:  # only the race's best cell that has a search
         searched = [cell for cell in alive if grid.models[cell.model].get("search")]
-        best = _survivors(task, _so_far(task, grid, lookup, searched, done), 1)
+        best = _survivors(task, _so_far(task, grid, lookup, searched, done), 1, [])
         yield [run for run in runs if run.tuned and Cell(run.encoding, run.model) in best]
 
 
@@ -44,8 +44,10 @@ def _so_far(
     return [pooling.settle(task, runs) for runs in found] if task.choosing.pooled else found
 
 
-def _survivors(task: Task, cells: list[list[Record]], most: int) -> list[Cell]:
-    """The best cell, then those that a blend uses, then those that are not measurably worse."""
+def _survivors(
+    task: Task, cells: list[list[Record]], most: int, favourite: list[str]
+) -> list[Cell]:
+    """The best, the favourite, those that a blend uses, and then those not measurably worse."""
     if not cells:
         return []
     y = np.concatenate([task.y(task.fold(record.fold).test) for record in cells[0]])
@@ -55,5 +57,6 @@ def _survivors(task: Task, cells: list[list[Record]], most: int) -> list[Cell]:
     gaps = losses - losses[best]
     tied = gaps.mean(axis=1) <= BEHIND * gaps.std(axis=1) / np.sqrt(len(y))
     weights = blending.pooled_weights(task, [list(fold) for fold in zip(*cells, strict=True)])
-    order = np.lexsort((gaps.mean(axis=1), -weights, np.arange(len(cells)) != best))
-    return [cells[k][0].cell for k in order if weights[k] or tied[k]][:most]
+    safe = np.array([list(runs[0].cell) == favourite for runs in cells])
+    order = np.lexsort((gaps.mean(axis=1), -weights, ~safe, np.arange(len(cells)) != best))
+    return [cells[k][0].cell for k in order if safe[k] or weights[k] or tied[k]][:most]

@@ -3,10 +3,9 @@
 import gc
 import pickle
 import time
-from collections import defaultdict
-from copy import copy
 from dataclasses import asdict, replace
 from functools import lru_cache
+from itertools import groupby
 from typing import Any
 
 import numpy as np
@@ -109,21 +108,17 @@ def predict_future(task: Task, recipe: Recipe, tested: bytes, rows: np.ndarray) 
     return run.predict(_final(task, recipe, pickle.loads(tested), rows), task, rows)
 
 
-def predictor(task: Task, cells: list[tuple[Recipe, float, int | None, list[bytes]]]) -> bytes:
-    """The saved model. A cell comes with its weight, its rounds and its folds' pipelines."""
+def predictor(task: Task, cells: list[tuple[Recipe, float, int | None, bytes]]) -> bytes:
+    """The saved model. A cell comes with its weight, its rounds and a pipeline that it tested."""
     final, about = task.split.final(task.data), task.data.about
-    stage = task.stage(final, task.available(final), cells[0][0].seed)
-    refits: dict[str, Encoded] = {}
-    by_encoding: dict[tuple[str, int], list[Member]] = defaultdict(list)
-    for recipe, weight, rounds, kept in cells:
-        folds = [pickle.loads(pipeline).stopped_at(rounds) for pipeline in kept]
-        if (key := repr(recipe.encoding)) not in refits:
-            refits[key] = encode_stage(recipe, folds[-1].next_encoder, stage)
-        like = copy(folds[-1].model)
-        like.rounds_ = rounds or like.rounds_
-        refitted = fit(recipe, stage, refits[key], like=like)
-        by_encoding[key, -1].append(Member.of(refitted, weight))
-        for number, pipeline in enumerate(folds if len(folds) > 1 else ()):
-            by_encoding[key, number].append(Member.of(pipeline, weight / len(folds)))
-    members = [replace(m, encoding=same[0].encoding) for same in by_encoding.values() for m in same]
+    stage, members = task.stage(final, task.available(final), cells[0][0].seed), []
+    cells = sorted(cells, key=lambda cell: repr(cell[0].encoding))
+    for _, sharing in groupby(cells, lambda cell: cell[0].encoding):
+        encoded, same = None, []
+        for recipe, weight, rounds, kept in sharing:
+            tested = pickle.loads(kept)
+            tested.model.rounds_ = rounds or tested.model.rounds_
+            encoded = encoded or encode_stage(recipe, tested.next_encoder, stage)
+            same.append(Member.of(fit(recipe, stage, encoded, like=tested.model), weight))
+        members += [replace(member, encoding=same[0].encoding) for member in same]
     return Predictor(members, about.schema, about.classes).to_bytes()

@@ -113,11 +113,11 @@ class Trainer:
         return Record(key, *names, config=config, provenance=provenance, **found)
 
     def _fit(self, run: Run, recipe: Recipe, worker: Worker) -> dict[str, Any]:
-        """The first seed also keeps its pipeline, to be explained, refitted or saved."""
+        """The last fold's first seed also keeps its pipeline, to be explained and refitted."""
         first_seed = run.seed == self.grid.seeds[0]
         trials = self._search(run, worker) if run.tuned else []
         recipe = recipe.with_params(tuning.best(trials))
-        keep = first_seed and (self.task.choosing.pooled or run.fold == len(self.task.folds) - 1)
+        keep = first_seed and run.fold == len(self.task.folds) - 1
         shared = self.shared(run, recipe, worker)
         found, pipeline = self.step(worker, "execute", recipe, run.fold, shared, keep)
         if pipeline:

@@ -69,7 +69,8 @@ class Basis:
     @classmethod
     def fit(cls, numeric: np.ndarray, curves: int) -> Self:
         """The first `curves` numbers that have three or more values get a curve."""
-        sample, knots = numeric[:: len(numeric) // SAMPLE + 1], {}
+        sample = numeric[:: len(numeric) // SAMPLE + 1]
+        knots: dict[int, np.ndarray] = {}
         for place, column in enumerate(sample.T):
             if len(knots) < curves and len(known := column[np.isfinite(column)]):
                 distinct = np.unique(known)

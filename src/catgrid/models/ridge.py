@@ -106,8 +106,8 @@ class _Solver:
         X, (rows, fits, count) = self.X, values.shape
         spread = np.sqrt(self._mean_squares(values).mean(axis=1, keepdims=True))
         values = np.concatenate([values / spread, values[:, :, :1]], axis=2)
-        signs = rng.choice(np.float32([-1, 1]), (X.widths.sum(), 1))
-        errors = rng.choice(np.float32([-1, 1]), (rows, 1)) / np.sqrt(self.weights + 1e-6)
+        signs = rng.choice(np.array([-1, 1], np.float32), (X.widths.sum(), 1))
+        errors = rng.choice(np.array([-1, 1], np.float32), (rows, 1)) / np.sqrt(self.weights + 1e-6)
         slopes = np.zeros((len(signs), fits, count + 1), np.float32)
         for _ in range(rounds):
             effects = signs * np.repeat(np.sqrt(self.variances), X.widths, axis=0)

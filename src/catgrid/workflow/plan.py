@@ -197,4 +197,12 @@ def _recipe(grid: Grid, batch: dict[str, list[Run]]) -> Any:
     code = [grid.code[name] for name in ["run", *sorted(entries)]]
     tuned = any(run.tuned for run in runs)
     search = [grid.tune, grid.seeds[0], grid.code["tuning"], entries] if tuned else None
-    return [without_search(entries), code, search, grid.threads, grid.device, grid.race]
+    return [
+        without_search(entries),
+        code,
+        search,
+        grid.threads,
+        grid.device,
+        grid.race,
+        grid.favourite,
+    ]

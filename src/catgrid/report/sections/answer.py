@@ -106,6 +106,10 @@ def _error(scores: Scores, found: Answer) -> None:
             f"{wording.with_interval(error, metric.write)}. That is on {where}, none of which "
             "was predicted by a model that had been fitted on it."
         )
+        if "time" in scores.rows:
+            found.sentences[-1] += (
+                " Each came soon after its training rows; further ahead, expect more."
+            )
     elif list(choices) == [scores.task.selected]:
         found.sentences.append(f"Chosen on validation, it has {score} on {where}.")
     else:
