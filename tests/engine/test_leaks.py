@@ -33,8 +33,8 @@ def counties(tmp_path_factory):
         paths = {name: folder / name for name in SETTINGS.source}
         for name, source in SETTINGS.source.items():
             change(pd.read_parquet(mirror / name), source).to_parquet(paths[name])
-        build.build(paths, SETTINGS.source, folder / "panel")
-        return getattr(tasks, task)(folder / "panel", paths)
+        build.build(paths, SETTINGS.source, folder)
+        return getattr(tasks, task)(folder, paths)
 
     return make
 
