@@ -1,16 +1,16 @@
-"""Time `study` on one core and on two: python benchmarks/study.py MIRROR RESULTS
+"""Time `study`: python benchmarks/study.py MIRROR RESULTS
 
-The two-core run's results stay in RESULTS, which must be new.
+Its results stay in RESULTS, which must be new.
 """
 
 import pickle
 import sys
-import tempfile
 from pathlib import Path
 
 from timing import CATGRID, publish, table, timed
 
 from catgrid.store.records import load
+from catgrid.trees.estimators import warm_up
 
 PARTS = ("val_s", "encode_s", "fit_s", "predict_s")
 
@@ -30,22 +30,21 @@ def useful_seconds(folder):
 def main(mirror, results):
     if Path(results, "study").exists():
         sys.exit(f"{results} already holds the study. Name a new folder.")
-    rows, first = [], None
-    with tempfile.TemporaryDirectory() as scratch:
-        for cores, folder in (1, scratch), (2, results):
-            words = [*CATGRID, "run", "experiment=study", f"mirror={mirror}", f"results={folder}"]
-            wall, cpu = timed([*words, "--cores", cores])
-            first, share = first or wall, useful_seconds(Path(folder, "study")) / cpu
-            rows.append(
-                [cores, f"{wall:.0f}", f"{cpu:.0f}", f"{share:.0%}", f"{first / wall:.2f}x"]
-            )
+    words = [*CATGRID, "run", "experiment=study", f"mirror={mirror}", f"results={results}"]
+    warm_up()
+    wall, cpu = timed([*words, "--cores", 2])
+    share = useful_seconds(Path(results, "study")) / cpu
     idle, _ = timed(words)
     publish(
         "study",
         "Where the study's time goes",
-        "The whole command, from an empty results folder and a local mirror. Numba's cache is "
-        "warm. Fitting includes the extra embeddings that the report's migration test needs.",
-        table(["Cores", "Elapsed s", "CPU s", "Encoding, fitting, predicting", "Speed-up"], rows),
+        "The whole command on two cores, from an empty results folder and a local mirror. Numba's "
+        "cache is warm. Fitting includes the extra embeddings that the report's migration test "
+        "needs, but not the importances.",
+        table(
+            ["Elapsed s", "CPU s", "Encoding, fitting, predicting"],
+            [[f"{wall:.0f}", f"{cpu:.0f}", f"{share:.1%}"]],
+        ),
         f"Running it again, with nothing to do, takes {idle:.1f} s.",
     )
 
