@@ -3,6 +3,7 @@
 DATA holds tables/credit_g.csv. CHECKOUT is a clone at commit 454e06a. About two minutes.
 """
 
+import os
 import sys
 import tempfile
 import time
@@ -49,6 +50,7 @@ def main(data, checkout):
         "-Pm",
         "catgrid",
     ]
+    os.chdir(tempfile.gettempdir())  # or the first release would take this checkout's conf/
     for start in (first, CATGRID):  # so that Numba's cache is warm
         command(start, path, "models=[cart]", "encodings=[none]", "folds=2")
     seconds = {"The first release's command": (then := command(first, path))}
