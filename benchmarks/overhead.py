@@ -22,7 +22,8 @@ WAYS = {"each run fitted twice, as then": "inner", "each run fitted once, the de
 def family_seconds():
     """Of this process and its workers, which outlive a call."""
     workers = psutil.Process().children(recursive=True)
-    return time.process_time() + sum(sum(worker.cpu_times()[:2]) for worker in workers)
+    ended = sum(psutil.Process().cpu_times()[2:4])
+    return time.process_time() + ended + sum(sum(worker.cpu_times()[:2]) for worker in workers)
 
 
 def in_python(frame, validation):

@@ -15,6 +15,7 @@ import matplotlib
 import numpy as np
 import pandas as pd
 import polars as pl
+import psutil
 import pytest
 from sklearn.base import clone
 from sklearn.model_selection import GridSearchCV, GroupKFold, cross_val_score
@@ -251,3 +252,15 @@ def test_a_forked_process_starts_workers_of_its_own(result):
     child.join(60)
     child.kill()
     assert child.exitcode == 0
+
+
+def test_workers_are_kept_until_something_that_they_inherit_changes(monkeypatch):
+    def children_after_a_call():
+        catgrid.compare(TABLE, target="price", explain=False, **GRID)
+        return {child.pid for child in psutil.Process().children()}
+
+    first = children_after_a_call()
+    monkeypatch.setenv("KMP_SET_BY_A_LIBRARY", "1")
+    assert children_after_a_call() == first
+    monkeypatch.setenv("SET_BY_THE_USER", "1")
+    assert children_after_a_call() != first

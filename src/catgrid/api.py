@@ -40,7 +40,7 @@ def compare(
     compared = local.compare(request, progress.for_python(), cores, frame, write, keep_workers=True)
     for text in compared.warnings:
         warnings.warn(text, stacklevel=2)
-    return result.Result(compared.results, Predictor.from_bytes(compared.predictor), request)
+    return result.Result(compared.results, compared.predictor, request)
 
 
 def load(folder: str | PathLike) -> Predictor:

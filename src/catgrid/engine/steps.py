@@ -3,6 +3,7 @@
 import gc
 import pickle
 import time
+from collections.abc import Callable
 from dataclasses import asdict, replace
 from functools import lru_cache
 from itertools import groupby
@@ -22,6 +23,9 @@ from catgrid.engine.splits import Fold
 from catgrid.engine.task import Stage, Task
 from catgrid.store.predictor import Member, Predictor
 
+IDLE_MB = meter.used_mb()
+BYTES_PER_VALUE = 4
+
 _imports: dict[str, tuple[float, float]] = {}  # by model class: its seconds and megabytes
 
 
@@ -35,20 +39,23 @@ def _inner(task: Task, fold: int, seed: int) -> Stage:
     return task.stage(task.folds[fold].inner, task.available(task.folds[fold].test), seed)
 
 
-def _load(recipe: Recipe) -> str:
+def _load(recipe: Recipe) -> tuple[float, float]:
     """Import and compile the model's library, so that neither counts as fitting."""
     if (name := recipe.model["_target_"]) not in _imports:
         seconds, memory = time.process_time(), meter.used_mb()
         build_model(recipe).warm_up()
         gc.freeze()
         _imports[name] = time.process_time() - seconds, meter.used_mb() - memory
+    return _imports[name]
+
+
+def _peak_meter(task: Task, fits: list[Stage], library_mb: float) -> Callable[[], float]:
+    """The peak from now on, of a process with this data and library and no earlier work."""
+    frames = (task.data.features, task.data.rows, *(stage.X for stage in fits))
+    data_mb = sum(len(frame) * frame.shape[1] for frame in frames) * BYTES_PER_VALUE / 1e6
     meter.reset_peak()
-    return name
-
-
-def _peak_mb(library: str) -> float:
-    """As if the worker had imported no other model's library."""
-    return meter.peak_mb() - sum(mb for name, (_, mb) in _imports.items() if name != library)
+    before = meter.used_mb()
+    return lambda: IDLE_MB + library_mb + data_mb + max(0, meter.peak_mb() - before)
 
 
 def _opened(shared: bytes | None) -> tuple[list[Encoded], float]:
@@ -57,9 +64,10 @@ def _opened(shared: bytes | None) -> tuple[list[Encoded], float]:
 
 def encode(task: Task, recipe: Recipe, fold: int, without: tuple[str, ...]) -> bytes:
     """A shared encoding's fits, and their peak memory."""
-    library = _load(Recipe({}, recipe.network or recipe.model))
-    both = run.encode_stages(recipe, _stages(task, fold, recipe.seed, without))
-    return pickle.dumps((both, _peak_mb(library)))
+    _, library_mb = _load(Recipe({}, recipe.network or recipe.model))
+    fits = _stages(task, fold, recipe.seed, without)
+    peak_mb = _peak_meter(task, fits, library_mb)
+    return pickle.dumps((run.encode_stages(recipe, fits), peak_mb()))
 
 
 def trial(task: Task, recipe: Recipe, fold: int, shared: bytes | None) -> float:
@@ -74,13 +82,14 @@ def execute(
     task: Task, recipe: Recipe, fold: int, shared: bytes | None, keep: bool
 ) -> tuple[dict[str, Any], bytes | None]:
     """The fields of the run's record and, if it is to be kept, its refitted pipeline."""
-    both, library = _stages(task, fold, recipe.seed, ()), _load(recipe)
+    fits, (import_s, library_mb) = _stages(task, fold, recipe.seed, ()), _load(recipe)
+    peak_mb = _peak_meter(task, fits, library_mb)
     encodings, encoding_mb = _opened(shared)
-    found = vars(run.execute(recipe, task, task.folds[fold], both, encodings))
-    pipeline, peak = found.pop("pipeline"), max(_peak_mb(library), encoding_mb)
+    found = vars(run.execute(recipe, task, task.folds[fold], fits, encodings))
+    pipeline, peak = found.pop("pipeline"), max(peak_mb(), encoding_mb)
     stopped = pipeline.stopped_at(pipeline.model.rounds_)
     size = len(Predictor.of(stopped, {}, task.data.about.classes).to_bytes())
-    found["metrics"] |= {"size_bytes": size, "peak_mb": peak, "import_s": _imports[library][0]}
+    found["metrics"] |= {"size_bytes": size, "peak_mb": peak, "import_s": import_s}
     found["config"] = asdict(with_defaults(recipe))
     return found, pickle.dumps(pipeline) if keep else None
 

@@ -114,7 +114,9 @@ def workers(
         )
     if multiprocessing.parent_process():  # which waits for its children when it ends
         keep = None
-    state = {"inherited": digest(threads, sys.path, str(Path.cwd()), dict(os.environ))}
+    # Libraries set such variables for themselves when the caller imports them.
+    variables = {k: v for k, v in os.environ.items() if not k.startswith(("_", "KMP_"))}
+    state = {"inherited": digest(threads, sys.path, str(Path.cwd()), variables)}
     state |= keep or {}
     team, before = _kept.pop() if _kept and keep else ([], {})
     if any(before.get(name, value) != value for name, value in state.items()):

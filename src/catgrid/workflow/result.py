@@ -23,8 +23,13 @@ class Result:
     """A comparison, and the model that won it. Print it, or display it, for the answer."""
 
     _results: Results
-    model: Predictor
+    _saved: bytes
     _request: Request
+
+    @cached_property
+    def model(self) -> Predictor:
+        """The selected model. Opening it imports its libraries, so that waits until it is used."""
+        return Predictor.from_bytes(self._saved)
 
     @cached_property
     def runs(self) -> pd.DataFrame:
