@@ -17,6 +17,7 @@ from catgrid.encodings import statistics, unsupervised
 from catgrid.store.predictor import Predictor
 
 SIZES = {1_000: 100, 30_000: 3_000, 1_000_000: 100_000}  # rows, and levels of the largest category
+MODELS = "models=[cart,oblivious,xgboost,catboost,mlp]"
 LARGE = 1_000_000
 PEERS = {
     "one_hot": (unsupervised.OneHot(), preprocessing.OneHotEncoder(handle_unknown="ignore")),
@@ -61,7 +62,9 @@ def commands(frame, folder):
         frame = frame.assign(part=np.where(np.arange(len(frame)) % 5, "train", "test"))
         split = ["--split-column", "part"]
     frame.to_csv(path, index=False)
-    elapsed, compare = timed([*CATGRID, "compare", path, "--target", "y", "--out", out, *split])
+    elapsed, compare = timed(
+        [*CATGRID, "compare", path, "--target", "y", "--out", out, MODELS, *split]
+    )
     largest = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1000
     _, predict = timed([*CATGRID, "predict", out, path, "--out", folder / "predictions.csv"])
     model = Predictor.load(out / "model/data/predictor.zip")
@@ -93,7 +96,7 @@ def main():
         "scale",
         "Small and large tables (synthetic)",
         "Generated regression tables with eight numbers and four categories, the largest with a "
-        "level per ten rows. `compare` runs the default grid on two cores, with five folds; at a "
+        "level per ten rows. `compare` runs four encodings by five models on two cores, with five folds; at a "
         "million rows it runs one fold of the same size. Times are CPU seconds unless marked.",
         table(
             [

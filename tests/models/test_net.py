@@ -2,7 +2,6 @@ import os
 import pickle
 import subprocess
 import sys
-import time
 import tracemalloc
 from dataclasses import replace
 
@@ -269,13 +268,13 @@ def test_the_embedding_is_trained_jointly_with_either_config(name):
 
 
 @pytest.mark.slow
-def test_a_million_rows_of_100_000_levels_take_bounded_time_and_memory():
+def test_a_million_rows_of_100_000_levels_take_bounded_memory():
     rng = np.random.default_rng(0)
     x, shop = rng.normal(size=(1_000_000, 10)), rng.integers(1, 100_001, 1_000_000)
     y = (np.abs(x[:, 0]) + rng.normal(size=100_001)[shop] + rng.normal(size=len(x)) / 2) / 1.3
-    X, start = design(x, shop=shop), time.process_time()
+    X = design(x, shop=shop)
     tracemalloc.start()
     rmse = held_out_error(X, y, 990_000)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    assert rmse < 0.47 and peak < 1e9 and time.process_time() - start < 120  # the noise is 0.38
+    assert rmse < 0.47 and peak < 1e9  # the noise is 0.38

@@ -97,7 +97,7 @@ def test_own_yaml_files_join_the_grid_and_classes_get_probabilities(fresh):
 
 @pytest.mark.slow
 def test_tuning_adds_a_row_per_cell_and_nested_runs(copied, small):
-    command(*small, "tune=2", cwd=copied)
+    command(*small, "tune=2", "task.table.validation=inner", cwd=copied)
     assert sum(model.endswith("_tuned") for _, model in trained(copied / "out")) == 8
     runs = pd.read_csv(copied / "out/runs.csv").set_index(["model", "encoding", "fold"])["val_rmse"]
     for model in ("cart", "mlp"):

@@ -24,8 +24,8 @@ def test_an_install_runs_outside_the_checkout(tmp_path, fresh, way):
     assert (site / "catgrid/_bundled/workflow/profiles/slurm/config.yaml").is_file()
 
     grid = ["encodings=[target_stat]", "models=[xgboost]", "folds=2"]
-    printed = command(catgrid, "run", "experiment=demo", "tasks=[level]", *grid, cwd=fresh).stdout
-    assert str(site / "catgrid/_bundled") in printed
+    command(catgrid, "run", "experiment=demo", "tasks=[level]", *grid, cwd=fresh)
+    assert str(site / "catgrid/_bundled") in (fresh / "results/demo/logs/snakemake.log").read_text()
     command(catgrid, "compare", "sales.csv", "--target", "price", "--out", "out", *grid, cwd=fresh)
     for folder in ("results/demo", "out"):
         assert pd.read_csv(fresh / folder / "comparison.csv")["selected"].sum() == 1

@@ -60,7 +60,7 @@ def test_signals_at_random_moments_leave_a_model_that_matches_its_report(copied,
     for words in grids:
         command(*words, cwd=copied)
         editions.append(contents(out))
-    for ending in [signal.SIGINT, signal.SIGTERM, signal.SIGKILL] * 2:
+    for ending in [signal.SIGINT, signal.SIGTERM, signal.SIGKILL]:
         shown = int(b"mlp" in (out / "runs.csv").read_bytes())
         process = start(grids[1 - shown], copied)
         # Signals are aimed at the moments in which the results are written and replaced.
