@@ -1,13 +1,15 @@
 """A small comparison beside the first release: python benchmarks/overhead.py DATA CHECKOUT
 
-DATA holds tables/credit_g.csv. CHECKOUT is a clone at commit 454e06a. About two minutes.
+DATA holds tables/credit_g.csv. CHECKOUT is a clone at commit 454e06a. About three minutes.
 """
 
 import os
 import sys
 import tempfile
 import time
+from collections import defaultdict
 from pathlib import Path
+from statistics import fmean
 
 import pandas as pd
 import psutil
@@ -16,6 +18,8 @@ from timing import CATGRID, publish, table, timed
 import catgrid
 
 MODELS = ["cart", "oblivious", "xgboost", "catboost", "mlp"]
+FIRST = "The first release's command"
+REPEATS = 3
 WAYS = {"each run fitted twice, as then": "inner", "each run fitted once, the default": "folds"}
 
 
@@ -54,18 +58,23 @@ def main(data, checkout):
     os.chdir(tempfile.gettempdir())  # or the first release would take this checkout's conf/
     for start in (first, CATGRID):  # so that Numba's cache is warm
         command(start, path, "models=[cart]", "encodings=[none]", "folds=2")
-    seconds = {"The first release's command": (then := command(first, path))}
+    runs = defaultdict(list)
+    for _ in range(REPEATS):  # in turn, so that a slow spell of the machine falls on all alike
+        runs[FIRST].append(command(first, path))
+        for way, validation in WAYS.items():
+            words = f"models=[{','.join(MODELS)}]", f"task.table.validation={validation}"
+            runs[f"The command, {way}"].append(command(CATGRID, path, *words))
     for way, validation in WAYS.items():
-        words = f"models=[{','.join(MODELS)}]", f"task.table.validation={validation}"
-        seconds[f"The command, {way}"] = command(CATGRID, path, *words)
-        seconds[f"A second call in Python, {way}"] = in_python(pd.read_csv(path), validation)
+        runs[f"A second call in Python, {way}"].append(in_python(pd.read_csv(path), validation))
+    seconds = {name: fmean(times) for name, times in runs.items()}
+    then = seconds[FIRST]
     rows = [[name, f"{cpu:.1f}", f"{cpu / then:.0%}"] for name, cpu in seconds.items()]
     publish(
         "overhead",
         "A small comparison, beside the first release",
         "The German credit table, of 1,000 rows, with four encodings by five models in five folds. "
         "Times are those of all processes, on two cores. The command includes its report and "
-        "MLflow; the call in Python writes nothing.",
+        "MLflow, and its time is the mean of three; the call in Python writes nothing.",
         table(["", "CPU s", "Of the first release's"], rows),
     )
 

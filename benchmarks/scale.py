@@ -96,8 +96,9 @@ def main():
         "scale",
         "Small and large tables (synthetic)",
         "Generated regression tables with eight numbers and four categories, the largest with a "
-        "level per ten rows. `compare` runs four encodings by five models on two cores, with five folds; at a "
-        "million rows it runs one fold of the same size. Times are CPU seconds unless marked.",
+        "level per ten rows. `compare` runs four encodings by five models on two cores, with five "
+        "folds; at a million rows it runs one fold of the same size. Times are CPU seconds unless "
+        "marked.",
         table(
             [
                 "Rows",

@@ -1,5 +1,6 @@
 """The `catgrid` command. Each subcommand imports its own code, so that `--help` is quick."""
 
+import atexit
 import gc
 import sys
 from pathlib import Path
@@ -151,6 +152,7 @@ def ui(
 
 def main() -> None:
     gc.set_threshold(50_000)  # or collecting takes a quarter of the time that imports do
+    atexit.register(gc.freeze)  # or the interpreter's exit would visit every object
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     try:

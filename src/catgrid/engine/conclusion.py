@@ -83,14 +83,21 @@ def _fit(
     tables: dict[tuple[int, str], pd.DataFrame | None] = {}
     works = list(_embeddings(trainer, found, tables, fits)) if config.explain else []
     if members := [_Member(trainer, trained, *member) for member in found.members.items()]:
-        library = members[0].recipe.model["_target_"]
-        works.append(Work(library, partial(_explain, members[0], fits, config)))
-        works += [Work(library, partial(_save, members, fits))] * saves
+        explain = partial(_explain, members[0], fits, config)
+        works.append(Work(members[0].recipe.model["_target_"], explain))
+        works += [Work(_slowest_import(members, trained), partial(_save, members, fits))] * saves
     share_out(works, team)
     _stack([table for table in tables.values() if table is not None], fits)
     if not fits.warnings:
         trainer.shelf.put("conclusions", key, pickle.dumps(fits))
     return fits
+
+
+def _slowest_import(members: list["_Member"], trained: list[Record]) -> str:
+    """Of the libraries that the refits need, the one that is least worth importing again."""
+    seconds = {r.config["model"]["_target_"]: r.metrics["import_s"] for r in trained if r.metrics}
+    nodes = (node for m in members for node in (m.recipe.model, m.recipe.network) if node)
+    return max((node["_target_"] for node in nodes), key=lambda name: seconds.get(name, 0))
 
 
 @contextmanager
