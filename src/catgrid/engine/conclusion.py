@@ -1,11 +1,8 @@
 """What follows a task's training: the choice, explanations, and the winner fitted on all rows."""
 
 import pickle
-from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from functools import partial
-from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -14,30 +11,14 @@ from catgrid.core.code import code_hash
 from catgrid.core.config import TUNED, Config, plain
 from catgrid.core.errors import CatgridError
 from catgrid.core.files import digest
-from catgrid.engine import derived, pooling, splits, tuning
+from catgrid.engine import derived, pooling, tuning
+from catgrid.engine.explanations import Fits, embeddings, later_dates, optional, stack_embeddings
 from catgrid.engine.grid import Cell, Run
-from catgrid.engine.recipe import Recipe
 from catgrid.engine.record import Record
-from catgrid.engine.results import Later, TaskResults
+from catgrid.engine.results import TaskResults
 from catgrid.engine.schedule import Work, share_out
 from catgrid.engine.training import STEPS, Trainer
 from catgrid.engine.workers import Worker
-
-EMBEDDING = "embedding"
-MOST_DATES = 3
-
-
-@dataclass
-class Fits:
-    """What a conclusion has to fit. All but the last three are fields of `TaskResults`."""
-
-    importance: pd.DataFrame | None = None
-    embeddings: pd.DataFrame | None = None
-    future: pd.DataFrame | None = None
-    later: list[Later] = field(default_factory=list)
-    vectors: pd.DataFrame | None = None  # the last fold's embedding, to be reused
-    predictor: bytes | None = None  # the saved model
-    warnings: list[str] = field(default_factory=list)  # of explanations that failed
 
 
 def collect(trainer: Trainer) -> list[Record]:
@@ -81,13 +62,13 @@ def _fit(
         return pickle.loads(kept)
     fits = Fits()
     tables: dict[tuple[int, str], pd.DataFrame | None] = {}
-    works = list(_embeddings(trainer, found, tables, fits)) if config.explain else []
+    works = list(embeddings(trainer, found, tables, fits)) if config.explain else []
     if members := [_Member(trainer, trained, *member) for member in found.members.items()]:
         explain = partial(_explain, members[0], fits, config)
         works.append(Work(members[0].recipe.model["_target_"], explain))
         works += [Work(_slowest_import(members, trained), partial(_save, members, fits))] * saves
     share_out(works, team)
-    _stack([table for table in tables.values() if table is not None], fits)
+    stack_embeddings([table for table in tables.values() if table is not None], fits)
     if not fits.warnings:
         trainer.shelf.put("conclusions", key, pickle.dumps(fits))
     return fits
@@ -98,15 +79,6 @@ def _slowest_import(members: list["_Member"], trained: list[Record]) -> str:
     seconds = {r.config["model"]["_target_"]: r.metrics["import_s"] for r in trained if r.metrics}
     nodes = (node for m in members for node in (m.recipe.model, m.recipe.network) if node)
     return max((node["_target_"] for node in nodes), key=lambda name: seconds.get(name, 0))
-
-
-@contextmanager
-def _optional(what: str, fits: Fits) -> Iterator[None]:
-    """The comparison and its model are worth having without an explanation."""
-    try:
-        yield
-    except CatgridError as error:
-        fits.warnings.append(f"Warning: {what} could not be worked out: {error}.")
 
 
 class _Member:
@@ -129,7 +101,7 @@ def _explain(member: _Member, fits: Fits, config: Config, worker: Worker) -> Non
     """For a blend, its heaviest cell stands in."""
     trainer, rows = member.trainer, member.trainer.task.data.rows
     if config.explain:
-        with _optional("the importances", fits):
+        with optional("the importances", fits):
             tested = member.tested(worker)
             fits.importance = trainer.step(worker, "importances", tested, member.rounds)
     if len(future := np.flatnonzero(rows["y"].isna() & config.outlook)):
@@ -137,62 +109,10 @@ def _explain(member: _Member, fits: Fits, config: Config, worker: Worker) -> Non
             worker, "predict_future", member.recipe, member.tested(worker), future
         )
         fits.future = rows.iloc[future].assign(prediction=predicted)
-    with _optional("the error on later dates", fits):
-        fits.later = _later(trainer, member.recipe, worker)
+    with optional("the error on later dates", fits):
+        fits.later = later_dates(trainer, member.recipe, worker)
 
 
 def _save(members: list[_Member], fits: Fits, worker: Worker) -> None:
     cells = [(m.recipe, m.weight, m.rounds, m.tested(worker)) for m in members]
     fits.predictor = members[0].trainer.step(worker, "predictor", cells)
-
-
-def _later(trainer: Trainer, recipe: Recipe, worker: Worker) -> list[Later]:
-    """Random folds let a model fill in between dates, which it cannot do for dates to come."""
-    data = trainer.task.data
-    found: list[Later] = []
-    if "time" in data.rows or "part" in data.rows:
-        return []
-    dates = {column: name for column, name in data.about.dates.items() if name in data.features}
-    for column, feature in dates.items():
-        days = data.features[feature].to_numpy(np.float64)
-        fold = splits.forward(data, days, trainer.task.folds[-1])
-        if fold and len(found) < MOST_DATES:
-            predicted = trainer.step(worker, "test_on", recipe, fold)
-            found.append(Later(column, fold.test, days[fold.test], predicted))
-    return found
-
-
-def _embeddings(trainer: Trainer, found: TaskResults, tables: dict, fits: Fits) -> Iterator[Work]:
-    """The work that fills `tables` with the last fold's embedding, for each seed and variant."""
-    task, grid = trainer.task, trainer.grid
-    fold = (
-        0 if grid.race and task.choosing.all_folds else len(task.folds) - 1
-    )  # one that every cell ran
-    finished = (r for r in found.records if r.status == "ok" and r.fold == task.folds[fold].name)
-    seeds = dict.fromkeys(record.seed for record in finished if record.encoding == EMBEDDING)
-    sources = {task.data.about.sources.get(name) for name in task.data.features}
-    variants = {name: tuple(out) for name, out in (task.config.without or {}).items()}
-    variants = {"trained": ()} | {name: out for name, out in variants.items() if sources & {*out}}
-
-    def learn(recipe: Recipe, variant: str, worker: Worker) -> None:
-        run = Run(EMBEDDING, "", fold, recipe.seed)
-        with _optional("an embedding", fits):
-            shared = trainer.shared(run, recipe, worker, variants[variant])
-            table = worker.call(f"{STEPS}:vectors", None, shared)
-            tables[recipe.seed, variant] = table.assign(variant=variant, seed=recipe.seed)
-
-    for seed, variant in product(seeds if task.data.categorical else (), variants):
-        entry = grid.encodings[EMBEDDING] | {"shared": True}
-        recipe, tables[seed, variant] = Recipe.of(entry, {}, seed, grid.threads, grid.device), None
-        yield Work(recipe.network.get("_target_", ""), partial(learn, recipe, variant))
-
-
-def _stack(tables: list[pd.DataFrame], fits: Fits) -> None:
-    if not tables or tables[0].empty:
-        return
-    vectors = pd.concat(tables, ignore_index=True).dropna(subset="level")
-    # Tables start at zero, so the untrained reference is the usual random start.
-    untrained, rng = vectors[vectors["variant"] == "trained"], np.random.default_rng(0)
-    noise = [rng.standard_normal(len(vector), np.float32) for vector in untrained["vector"]]
-    untrained = untrained.assign(variant="untrained", vector=noise)
-    fits.vectors, fits.embeddings = tables[0], pd.concat([vectors, untrained], ignore_index=True)

@@ -9,7 +9,7 @@ from typing import Any
 from catgrid.core.config import Config, plain
 from catgrid.core.errors import CatgridError
 from catgrid.core.files import write_bytes
-from catgrid.engine.conclusion import Fits
+from catgrid.engine.explanations import Fits
 from catgrid.engine.results import Results, TaskResults
 from catgrid.engine.task import Task
 from catgrid.store import embeddings, model_folder, records
