@@ -19,11 +19,11 @@ from catgrid.engine import run, splits
 from catgrid.engine.recipe import Recipe
 from catgrid.engine.task import Task
 from catgrid.store.predictor import Predictor
+from catgrid.tables.columns import FLAGS
 from catgrid.tables.names import key
 from catgrid.tables.prepare import prepare
 
 TARGET = "catgrid target"
-FLAGS = {"category": "categorical", "number": "numeric", "date": "dates", "text": "text"}
 
 
 class Settings:
@@ -87,7 +87,7 @@ class TableEstimator(BaseEstimator):
         used = {key(name) for name in self.roles}
         options: dict[str, Any] = {"drop": [name for k, name in names.items() if k not in used]}
         for name, role in self.roles.items():
-            options.setdefault(FLAGS[role], []).append(name)
+            options.setdefault(FLAGS[role].removeprefix("--"), []).append(name)
         options |= {"time": self.time, "group": self.group, **self._reading()}
         # Classes are read as numbers, since a part of a table may have few rows of one.
         data = prepare(table, TARGET, "regression", **options)

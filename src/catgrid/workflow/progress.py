@@ -18,8 +18,7 @@ SETTLED = 3
 
 
 def _line(record: Record, metric: str) -> str:
-    cell = f"{record.task} {record.encoding} x {record.model}"
-    name = f"{cell}, fold {record.fold}, seed {record.seed}"
+    name = f"{record.task} {record.cell}, fold {record.fold}, seed {record.seed}"
     if record.status != "ok":
         return f"{name}: {record.status}: {record.reason}"
     seconds = sum(record.metrics[part] for part in ("val_s", "encode_s", "fit_s"))
