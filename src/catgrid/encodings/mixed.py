@@ -285,15 +285,14 @@ def _with_crosses(
         fitted = link.predict(scores)[:, -values.shape[1] :]
     # With time, a cross must hold from one period to another.
     units = target.groups if target.time is None else folds.own
-    edges = crosses.bins(sample.numeric)
+    composed = replace(composed, edges=crosses.bins(sample.numeric))
     chosen = crosses.choose(
-        replace(composed, edges=edges).crossable(sample),
+        composed.crossable(sample),
         len(X.coded),
         (values - (values * weight).sum(axis=0) / (weight.sum() or 1)) * weight,
         (values - fitted) * weight,
         None if units is None else units[rows],
         count,
     )
-    composed = replace(composed, edges=edges)
     crossable = composed.crossable(X)
     return replace(composed, crosses=[crosses.Cross.fit(places, crossable) for places in chosen])

@@ -52,9 +52,10 @@ def later_dates(trainer: Trainer, recipe: Recipe, worker: Worker) -> list[Later]
         return []
     dates = {column: name for column, name in data.about.dates.items() if name in data.features}
     for column, feature in dates.items():
+        if len(found) == MOST_DATES:
+            break
         days = data.features[feature].to_numpy(np.float64)
-        fold = splits.forward(data, days, trainer.task.folds[-1])
-        if fold and len(found) < MOST_DATES:
+        if fold := splits.forward(data, days, trainer.task.folds[-1]):
             predicted = trainer.step(worker, "test_on", recipe, fold)
             found.append(Later(column, fold.test, days[fold.test], predicted))
     return found
@@ -63,9 +64,8 @@ def later_dates(trainer: Trainer, recipe: Recipe, worker: Worker) -> list[Later]
 def embeddings(trainer: Trainer, found: TaskResults, tables: dict, fits: Fits) -> Iterator[Work]:
     """The work that fills `tables` with the last fold's embedding, for each seed and variant."""
     task, grid = trainer.task, trainer.grid
-    fold = (
-        0 if grid.race and task.choosing.all_folds else len(task.folds) - 1
-    )  # one that every cell ran
+    # A fold that every cell ran.
+    fold = 0 if grid.race and task.choosing.all_folds else len(task.folds) - 1
     finished = (r for r in found.records if r.status == "ok" and r.fold == task.folds[fold].name)
     seeds = dict.fromkeys(record.seed for record in finished if record.encoding == EMBEDDING)
     sources = {task.data.about.sources.get(name) for name in task.data.features}

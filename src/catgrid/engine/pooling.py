@@ -22,13 +22,10 @@ def at_rounds(record: Record, rounds: int) -> int:
 def best_rounds(task: Task, records: list[Record]) -> int | None:
     """The number of rounds with the least loss over these runs' test rows."""
     staged = [record for record in records if record.stages]
-    losses = [
-        {
-            count: metrics.row_loss(task.metric, task.y(task.fold(record.fold).test), p).sum()
-            for count, p in record.stages.items()
-        }
-        for record in staged
-    ]
+    losses = []
+    for record in staged:
+        y, stages = task.y(task.fold(record.fold).test), record.stages
+        losses.append({n: metrics.row_loss(task.metric, y, p).sum() for n, p in stages.items()})
 
     def loss(rounds: int) -> float:
         return sum(own[at_rounds(r, rounds)] for r, own in zip(staged, losses, strict=True))

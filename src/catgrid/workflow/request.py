@@ -3,6 +3,7 @@
 import re
 import shlex
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
 
@@ -48,7 +49,7 @@ class Request:
     def lists_grid(self) -> bool:
         return any(re.match(r"\+*(encodings|models)=", word) for word in self.overrides)
 
-    @property
+    @cached_property
     def overlay(self) -> str | None:
         """The effort that applies. A listed grid, or a setting of the plain grid, comes first."""
         if self.effort or not self.table:

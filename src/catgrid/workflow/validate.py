@@ -66,7 +66,7 @@ def input_files(config: Config) -> list[Path]:
 
 def _check_tasks(config: Config) -> None:
     for name, task in config.task.items():
-        if task.data.get("_target_", "").endswith(".prepare") and not (task.table or {}):
+        if task.data.get("_target_", "").endswith(".prepare") and not task.table:
             raise CatgridError(f"task.{name}.table needs a path and a target.")
     if config.outlook and not any(task.subject for task in config.task.values()):
         raise CatgridError(
