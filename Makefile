@@ -69,3 +69,4 @@ publish:
 	@cd results/published/tables && test ! -f runs.csv || { $(abspath $(BIN))/python -c "import pandas as pd; \
 		runs = pd.read_csv('runs.csv', dtype=str).filter(regex='^(task|encoding|model|fold|seed|status|selected|(val_)?(logloss|rmsl?e))$$'); \
 		runs.to_csv('runs.csv.gz', index=False, compression={'method': 'gzip', 'mtime': 0})" && rm runs.csv comparison.csv; }
+	$(BIN)/python tests/quotations.py

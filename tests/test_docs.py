@@ -7,6 +7,7 @@ import shutil
 from dataclasses import fields
 
 import pytest
+import quotations
 import typer.main
 import worked_examples
 from support import ROOT, command
@@ -124,6 +125,12 @@ def test_published_results_come_from_the_shipped_config(tmp_path):
     published = json.loads((ROOT / "results/published/study/experiment.json").read_text())
     plan = launch.plan_for(Request("study", results=str(tmp_path)))
     assert published["config"] == plain(plan.config)
+
+
+@pytest.mark.parametrize("page", quotations.PAGES, ids=lambda page: page.name)
+def test_the_manual_quotes_the_published_study(page):
+    text = page.read_text(encoding="utf-8")
+    assert quotations.QUOTE.search(text) and text == quotations.refreshed(page), "run make publish"
 
 
 def test_the_readme_lists_every_page():

@@ -128,7 +128,7 @@ class Scores:
             parts = zip(units, truths, folds.values(), strict=True)
             losses = [(u, [truth.row_loss(r.decided) for r in runs]) for u, truth, runs in parts]
             statistic = intervals.jackknife(losses, self.task.metric in metrics.ROOTED)
-            found[cell] = replace(statistic, periods=unit is self._fold_numbers)
+            found[cell] = replace(statistic, student=unit is self._fold_numbers)
         return found
 
     @cached_property

@@ -52,7 +52,7 @@ def chance(value: float) -> str:
 
 
 def signed(write: Format) -> Format:
-    return lambda value: "+" * bool(value > 0) + write(value)
+    return lambda value: "+" * bool(value > 0 and write(value) != write(0)) + write(value)
 
 
 def p_value(value: float) -> str:

@@ -1,5 +1,6 @@
 """Each finding follows the errors, which are made up here."""
 
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -7,7 +8,18 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from catgrid.report.across import changes, encodings, guide, literature, ranking, rules, shapes
+from catgrid.report.across import (
+    changes,
+    chapters,
+    embeddings,
+    encodings,
+    guide,
+    literature,
+    ranking,
+    rules,
+    shapes,
+    traits,
+)
 from catgrid.report.across.evidence import Evidence
 from catgrid.report.across.summary import Summary
 from catgrid.report.document import Table
@@ -16,7 +28,7 @@ FEW = {"rows": 1000, "levels": 10, "rows_per_level": 100, "text": 0, "new": 0}
 MANY = FEW | {"levels": 400}
 
 
-def table(number, errors, traits=FEW, validation=None, failed=()):
+def table(number, errors, kind=FEW, validation=None, failed=()):
     """Each table has a scale of its own, and a little noise."""
     rng = np.random.default_rng(number)
 
@@ -28,7 +40,7 @@ def table(number, errors, traits=FEW, validation=None, failed=()):
     costs = folds(costs, ["encode_s", "fit_s", "predict_s", "size_bytes"])
     frames = folds(errors), folds(validation or errors)
     rest = list(failed), {"target_greedy"}, costs, pd.DataFrame(), {}, {}, {}
-    return Summary(f"t{number}", f"t{number}", traits, *frames, *rest)
+    return Summary(f"t{number}", f"t{number}", kind, *frames, *rest)
 
 
 def evidence(errors, count=8, **options):
@@ -85,25 +97,26 @@ def test_each_kind_of_model_gets_its_own_best_encoding():
 @pytest.mark.parametrize(("gain", "words"), [(0.8, "changes with levels"), (1, "does not clearly")])
 def test_a_trait_is_named_only_if_the_gap_follows_it(gain, words):
     found = split(boosted(one_hot=1, target_cv=1), boosted(one_hot=1, target_cv=gain))
-    assert words in encodings.by_table(found)[0].headline
+    assert words in traits.by_table(found)[0].headline
 
 
 @pytest.mark.parametrize(("error", "verb"), [(0.9, "help"), (1.1, "hurt"), (1, "make no clear")])
 def test_the_verdict_on_embeddings_follows_the_errors(error, verb):
-    answer, _ = encodings.embeddings(evidence(boosted(one_hot=1, embedding=error)))
+    answer, _ = embeddings.embeddings(evidence(boosted(one_hot=1, embedding=error)))
     assert answer.headline.startswith(f"Against one-hot, embeddings {verb}")
 
 
 def test_oblivious_trees_are_held_against_cart_in_error_and_cost():
     errors = {"cart": 1, "oblivious": 1.5, "cart_boosted": 1, "oblivious_boosted": 1}
     found = shapes.shapes(evidence({("one_hot", model): e for model, e in errors.items()}))
-    assert "worse when alone and are level when boosted" in found[0].headline
+    assert "worse when alone and are within 2% when boosted" in found[0].headline
     alone = rows(found, "shapes")[0]
     assert (alone["Error"].value, alone["Size"].value) == pytest.approx((0.5, -0.5), abs=0.01)
 
 
 @pytest.mark.parametrize(
-    ("error", "verdict"), [(0.9, "agrees"), (1.1, "disagrees"), (1, "cannot tell")]
+    ("error", "verdict"),
+    [(0.9, "agrees"), (1.1, "disagrees"), (1.0015, "finds no gain"), (0.9995, "cannot tell")],
 )
 def test_a_published_finding_is_judged_on_the_tables_with_many_levels(error, verdict):
     found = split(boosted(ordinal=1, random_effects=9), boosted(ordinal=1, random_effects=error))
@@ -111,6 +124,44 @@ def test_a_published_finding_is_judged_on_the_tables_with_many_levels(error, ver
     assert [(row["Study"], row["Tried on"], row["Verdict"]) for row in judged] == [
         (study, "7 tables", verdict) for study in ("Pargent", "Sigrist")
     ]
+
+
+def test_an_average_that_few_tables_make_is_called_so():
+    def sentences(gains):
+        tables = [table(k, boosted(one_hot=1, mixed=g, hashed=2)) for k, g in enumerate(gains)]
+        return " ".join(encodings.by_model(Evidence(tables))[0].sentences)
+
+    assert "median table" not in sentences([0.9] * 8)
+    assert "On the median table the error changes by only +1." in sentences([0.4, *[1.015] * 7])
+    assert (
+        "by itself, these are best, with their change from one-hot: for boosted trees, one-hot."
+        in sentences([0.9] * 8)
+    )
+
+
+def test_the_tables_held_apart_get_figures_of_their_own():
+    shaped = [table(k, boosted(one_hot=1, mixed=0.5)) for k in range(5)]
+    apart = [replace(table(k, boosted(one_hot=1, mixed=1.1)), held_apart=True) for k in (5, 6, 7)]
+    found = Evidence(shaped + apart)
+    (best,) = rows(encodings.by_model(found), "best")
+    assert best["Average"].value < -0.3 and best["Tables held apart"].value == pytest.approx(
+        0.1, abs=0.01
+    )
+    assert re.search(
+        r"On the 3 tables .* it is (9|10)\.\d% worse", guide.guide(found)[0].sentences[-1]
+    )
+
+
+def test_a_candidate_that_some_tables_skipped_is_named_as_left_out():
+    tables = [table(k, boosted(one_hot=1, **({"hashed": 1} if k else {}))) for k in range(3)]
+    assert chapters._unfinished(Evidence(tables)).endswith("on all: boosted trees with hashing.")
+
+
+def test_a_trait_that_passes_only_one_test_of_several_may_matter():
+    groups = {"few": pd.Index(range(5)), "many": pd.Index(range(5, 10))}
+    gaps = pd.Series(np.r_[np.arange(5), np.arange(5) + 2.5])  # Welch's p is 0.037
+    assert traits._verdict(gaps, {"text": groups}) == "changes with text"
+    assert traits._verdict(gaps, {"text": groups, "new": groups}).startswith("may change with text")
 
 
 def test_a_rule_asks_a_question_only_where_that_pays():
@@ -126,9 +177,9 @@ def test_a_rule_asks_a_question_only_where_that_pays():
 
 def test_a_table_has_no_say_in_the_rule_that_it_is_tested_on():
     logs = pd.DataFrame({"usual": 0.0, "odd": [-9, *[0.1] * 7]})
-    traits = pd.DataFrame([FEW] * 8)
-    assert rules.fit(logs, traits).below == "odd"
-    assert list(rules.followed(logs, traits).values()) == ["usual", *["odd"] * 7]
+    alike = pd.DataFrame([FEW] * 8)
+    assert rules.fit(logs, alike).below == "odd"
+    assert list(rules.followed(logs, alike).values()) == ["usual", *["odd"] * 7]
 
 
 def test_the_search_chooses_on_validation_so_a_rule_can_beat_it():

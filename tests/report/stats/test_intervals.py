@@ -111,5 +111,5 @@ def test_copies_of_a_record_do_not_narrow_an_interval():
 def test_over_periods_a_difference_has_the_interval_of_a_paired_t_test(count):
     losses = 1 + np.random.default_rng(0).normal(0, 0.01, (2, count))
     errors = [jackknife([(np.arange(count), [loss])], root=False) for loss in losses]
-    (found,) = intervals.differences([[replace(error, periods=True) for error in errors]])
+    (found,) = intervals.differences([[replace(error, student=True) for error in errors]])
     assert found[1:] == pytest.approx(tuple(ttest_rel(*losses).confidence_interval()), rel=0.02)

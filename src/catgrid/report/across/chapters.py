@@ -4,18 +4,19 @@ from collections.abc import Callable
 
 from catgrid.engine.results import Results
 from catgrid.report import wording
-from catgrid.report.across import encodings, guide, literature, ranking, shapes
+from catgrid.report.across import embeddings, encodings, guide, literature, ranking, shapes, traits
 from catgrid.report.across.evidence import FEWEST, TRAITS, Evidence
 from catgrid.report.across.summary import Summary, summarise
 from catgrid.report.document import Answer, Block, Chapter, Section, Table
 from catgrid.report.scores import Scores
+from catgrid.report.sections.grid import MOST_UNFOLDED
 
 #: Each gives nothing where the grid or the tables cannot answer its question.
 QUESTIONS = (
     guide.guide,
     encodings.by_model,
-    encodings.by_table,
-    encodings.embeddings,
+    traits.by_table,
+    embeddings.embeddings,
     shapes.shapes,
     literature.literature,
 )
@@ -45,33 +46,44 @@ def _reading(evidence: Evidence, results: Results) -> Section:
         "near the end, says what each of them does.",
         "Errors are compared as ratios within a table, and the ratios are averaged over the tables "
         "(a geometric mean). A 95% interval shows how far that average might move with other "
-        "tables of these kinds. Each interval stands alone, so about one in twenty will mislead. "
-        "A candidate that failed on a table counts there as the worst that finished.",
+        "tables of these kinds. Each interval stands alone, so about one in twenty will mislead.",
+        _unfinished(evidence),
     ]
     if (most := results.config.get("max_rows")) and evidence.tables:
         rows, levels = (wording.whole(evidence.traits[t].max()) for t in ("rows", "levels"))
         blocks.append(
-            f"At most {most:,} rows of each table are used, so no model saw over {rows} rows or "
-            f"{levels} levels of a category, on average over its folds. A sample has fewer rows "
-            "per level and more new levels than its whole table. These results therefore speak of "
-            "small tables, and not of large ones with the same columns."
+            f"At most {most:,} rows of each of the {len(evidence.tables)} tables are used, so a "
+            f"model trains on up to about {rows} rows, and {levels} levels of a category. A sample "
+            "has fewer rows per level and more new levels than its whole table, so these results "
+            "may not hold for larger tables."
         )
     return Section("How to read this", blocks)
 
 
+def _unfinished(evidence: Evidence) -> str:
+    failed = sum(len(table.failed) for table in evidence)
+    sentence = (
+        f"A candidate failed on a table {wording.counted(failed, 'time')}. It ranks last there, "
+        "and has the error of the worst that finished."
+        if failed
+        else "No candidate failed on any table."
+    )
+    if skipped := wording.listed(map(ranking.name, evidence.partial)):
+        sentence += f" These were skipped on some tables, so are left out on all: {skipped}."
+    return sentence
+
+
 def _each_table(summaries: list[Summary]) -> Section:
-    formats = {"Training rows": wording.whole, TRAITS["levels"].title: wording.whole}
-    formats |= {TRAITS["rows_per_level"].title: wording.whole, TRAITS["new"].title: wording.percent}
+    headings = {"rows": "Training rows"} | {name: trait.title for name, trait in TRAITS.items()}
     rows = [
         {"Table": s.label}
-        | dict(
-            zip(
-                formats, map(s.traits.get, ["rows", "levels", "rows_per_level", "new"]), strict=True
-            )
-        )
-        | {"Text": "yes" if s.traits["text"] else "no", **s.about}
+        | {heading: s.traits[name] for name, heading in headings.items()}
+        | {headings["text"]: "yes" if s.traits["text"] else "no"}
+        | {"Held apart": "yes" * s.held_apart, **s.about}
         for s in summaries
     ]
-    chosen = Table("selected", "The model chosen on each table", [s.choice for s in summaries])
-    chosen.folded = len(summaries) > 10
+    formats = {heading: wording.whole for name, heading in headings.items() if name != "text"}
+    formats[headings["new"]] = wording.percent
+    choices, title = [s.choice for s in summaries], "The model chosen on each table"
+    chosen = Table("selected", title, choices, folded=len(summaries) > MOST_UNFOLDED)
     return Section("Each table", [Table("traits", "The tables", rows, formats), chosen])

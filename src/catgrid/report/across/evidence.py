@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -14,7 +15,8 @@ from catgrid.report.scores import CONTROL
 from catgrid.report.stats import intervals
 
 REFERENCE = "one_hot"
-FEWEST = intervals.FEWEST_PERIODS  # tables, for an interval
+TARGET_MEANS = ["target_cv", "target_stat"]  # the first that was tried stands for them all
+FEWEST = intervals.FEWEST_STUDENT  # tables, for an interval
 SMALLEST_ERROR = 1e-4  # as a share of the table's worst, so that a perfect score has a log
 SINGLE, FORESTS, BOOSTED = "single trees", "forests", "boosted trees"
 LINEAR, NETWORKS = "the linear model", "neural networks"
@@ -84,11 +86,15 @@ class Evidence:
         self.encodings = list(dict.fromkeys(cell.encoding for cell in self.cells))
         self.fair = [encoding for encoding in self.encodings if encoding != CONTROL]
         self.reference = REFERENCE if REFERENCE in self.fair else next(iter(self.fair), "")
+        self.target_means = next((e for e in TARGET_MEANS if e in self.fair), "")
+        self.held_apart = [s.name for s in self if s.held_apart]
+        #: The cells that only some tables ran, since the others skipped them.
+        self.partial = list(dict.fromkeys(Cell(*c) for f in found for c in f if c not in tried))
 
     def __iter__(self) -> Iterator[Summary]:
         return iter(self.tables.values())
 
-    @property
+    @cached_property
     def families(self) -> dict[str, list[str]]:
         """Of the models that met over half as many encodings as any did, and at least two."""
         met = Counter(cell.model for cell in self.cells if cell.encoding in self.fair)
@@ -99,17 +105,27 @@ class Evidence:
                 found.setdefault(next(named, terms.model(model)), []).append(model)
         return found
 
+    @cached_property
+    def lead(self) -> str:
+        """The family with the least error, under its best encoding."""
+        errors = {f: self.mean_log(self.best(ms)[0], ms).mean() for f, ms in self.families.items()}
+        return min(errors, key=errors.__getitem__)
+
     def met(self, models: Sequence[str]) -> list[str]:
         """The encodings that use the categories, and were tried with all of these models."""
         return [e for e in self.fair if all(Cell(e, model) in self.cells for model in models)]
 
-    def level(self, encoding: str, models: Sequence[str]) -> pd.Series:
+    def mean_log(self, encoding: str, models: Sequence[str]) -> pd.Series:
         """Each table's mean log error under these models."""
         return self.logs[[Cell(encoding, model) for model in models]].mean(axis=1)
 
     def best(self, models: Sequence[str]) -> list[str]:
         """The encodings that these models met, from the least error up."""
-        return sorted(self.met(models), key=lambda encoding: self.level(encoding, models).mean())
+        return sorted(self.met(models), key=lambda e: self.mean_log(e, models).mean())
+
+    def rivals(self, models: Sequence[str]) -> list[str]:
+        """Likewise, without the reference."""
+        return [encoding for encoding in self.best(models) if encoding != self.reference]
 
     def gap(
         self, pairs: Iterable[tuple[Cell, Cell]], logs: pd.DataFrame | None = None
@@ -124,6 +140,12 @@ class Evidence:
     ) -> pd.Series:
         """The gap between two encodings."""
         return self.gap([(Cell(first, model), Cell(second, model)) for model in models], logs)
+
+    def gain(
+        self, encoding: str, models: Sequence[str], logs: pd.DataFrame | None = None
+    ) -> pd.Series:
+        """The gap from the reference, which is below zero where this encoding is better."""
+        return self.versus(encoding, self.reference, models, logs)
 
     def logs_of(self, frame: str, row: str) -> pd.DataFrame:
         """The logs of a row of the summaries' `costs` or `by_level`, on the tables that have it."""

@@ -1,12 +1,12 @@
 """Published findings, each held against these results."""
 
 import tomllib
+from collections import Counter
 from collections.abc import Iterator
 from importlib.resources import files
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from catgrid.engine.record import Cell
 from catgrid.engine.results import TaskResults
@@ -16,10 +16,10 @@ from catgrid.report.across.evidence import LINEAR, SINGLE, TRAITS, Evidence
 from catgrid.report.across.summary import Pair
 from catgrid.report.document import Answer, Block, Section, Table
 from catgrid.report.stats.intervals import Estimate
-from catgrid.report.wording import Columns
+from catgrid.report.wording import MARGIN, Columns
 
 PUBLISHED = tomllib.loads(files(__package__).joinpath("literature.toml").read_text("utf-8"))
-AGREES, UNCLEAR, DISAGREES = VERDICTS = "agrees", "cannot tell", "disagrees"
+AGREES, NO_GAIN, UNCLEAR, DISAGREES = "agrees", "finds no gain", "cannot tell", "disagrees"
 HALVINGS, FEWEST_TO_HALVE = 1000, 10
 Row = tuple[str, str, str, Estimate, str]  # the source, its claim, where, the change, the verdict
 
@@ -37,6 +37,12 @@ def pairs_on(task: TaskResults) -> list[Pair]:
     return [pair for claim in claims for pair in _pairs(claim) if "download" in task.config]
 
 
+def _verdict(change: Estimate) -> str:
+    if change.sign:
+        return AGREES if change.sign < 0 else DISAGREES
+    return NO_GAIN if change.value >= 0 and change.low > -MARGIN else UNCLEAR
+
+
 def _judged(evidence: Evidence) -> Iterator[Row]:
     large = evidence.traits["levels"] > TRAITS["levels"].edges[0]
     for claim in PUBLISHED["claim"]:
@@ -47,7 +53,7 @@ def _judged(evidence: Evidence) -> Iterator[Row]:
             gaps = evidence.gap(_pairs(claim), evidence.logs[large])
             found, where = change(gaps), wording.counted(len(gaps), "table")
         if not np.isnan(found.low):
-            yield claim["source"], claim["says"], where, found, VERDICTS[found.sign + 1]
+            yield claim["source"], claim["says"], where, found, _verdict(found)
     if {LINEAR, SINGLE} <= evidence.families.keys():
         linear, tree = (
             evidence.versus("target_cv", "one_hot", evidence.families[f]) for f in (LINEAR, SINGLE)
@@ -65,7 +71,7 @@ def _stability(evidence: Evidence) -> str:
         return ""
     half = rng.permuted(np.tile(np.arange(count) % 2, (HALVINGS, 1)), axis=1)
     for family, models in evidence.families.items():
-        levels = np.column_stack([evidence.level(e, models) for e in evidence.met(models)])
+        levels = np.column_stack([evidence.mean_log(e, models) for e in evidence.met(models)])
         same = (half @ levels).argmin(axis=1) == ((1 - half) @ levels).argmin(axis=1)
         shares.append(f"{wording.percent(same.mean(), 0)} for {family}")
     return (
@@ -78,27 +84,29 @@ def literature(evidence: Evidence) -> Finding | None:
     order = list(PUBLISHED["sources"])
     if not (rows := sorted(_judged(evidence), key=lambda row: order.index(row[0]))):
         return None
-    verdicts = pd.Series([row[-1] for row in rows], [row[0] for row in rows])
-    counts = verdicts.value_counts().reindex(VERDICTS, fill_value=0)
+    counts, margin = Counter(row[-1] for row in rows), wording.percent(MARGIN, 0)
     headline = (
         f"Of {wording.counted(len(rows), 'published finding')}, these tables support "
-        f"{counts[AGREES]}, contradict {counts[DISAGREES]} and cannot tell on {counts[UNCLEAR]}."
+        f"{counts[AGREES]}, contradict {counts[DISAGREES]}, find no gain for {counts[NO_GAIN]} and "
+        f"cannot tell on {counts[UNCLEAR]}."
     )
     sentences = [
-        f"Against {source}’s “{says}”, it is {wording.versus(found)} on {where}."
+        f"{verdict.capitalize()}: {source}’s “{says}”. On {where} the change is "
+        f"{wording.with_interval(found, PERCENT)}."
+        for wanted in (AGREES, DISAGREES, NO_GAIN)
         for source, says, where, found, verdict in rows
-        if verdict == DISAGREES
+        if verdict == wanted
     ]
     columns: Columns = {"Study": str, "Its finding": str, "Tried on": str, "Change here": PERCENT}
+    columns["Verdict"] = str
     note = (
-        "Below zero agrees. Ranges are 95% intervals over the tables, which for Pargent and "
+        f"Below zero agrees. “{NO_GAIN.capitalize()}” means that none was seen, and one of "
+        f"{margin} is ruled out. Ranges are 95% intervals over the tables, which for Pargent and "
         "Sigrist are those with over 50 levels, or else over the one table’s rows. The metrics, "
-        "rows and settings are this experiment’s, so only the direction is compared."
+        "rows and settings are this experiment’s, so a finding may hold under its authors’ own."
     )
-    table = Table.of(
-        "literature", "Published findings", columns | {"Verdict": str}, rows, note=note
-    )
-    sources = [PUBLISHED["sources"][source] for source in verdicts.index.unique()]
+    table = Table.of("literature", "Published findings", columns, rows, note=note)
+    sources = dict.fromkeys(PUBLISHED["sources"][source] for source, *_ in rows)
     blocks: list[Block] = [table, _stability(evidence), *sources]
     answer = Answer("Published studies", headline, sentences)
     return answer, Section("Does this agree with published studies?", blocks)

@@ -63,8 +63,10 @@ def overall(evidence: Evidence) -> Finding:
     if not (rankings := _rankings(evidence)):
         return Answer("", "There are too few tables or candidates to rank."), Section("", [])
     best, *tied = rankings["candidate"].leaders
-    level = f", level with {wording.counted(len(tied), 'other candidate')}" * bool(tied)
-    headline = f"First over {len(evidence.tables)} tables: {best}{level}."
+    headline = f"First over {len(evidence.tables)} tables: {best}."
+    headline += f" Ranks alone cannot tell it from {wording.counted(len(tied), 'other')}." * bool(
+        tied
+    )
     lead = (
         "On each table the candidates are put in order of test error, and one that failed comes "
         "last. A mean rank ignores the size of a win, so no single table can decide it. Its "
@@ -79,9 +81,9 @@ def _exhibits(noun: str, ranking: Ranking) -> list[Block]:
     means, leaders = ranking.means.rename(label), len(ranking.leaders)
     name, title, limit = f"ranks_by_{noun}", f"Mean rank by {noun}", means.min() + ranking.critical
     drawn = means[:MOST_DRAWN]
-    series = [Series("level with the first", drawn[:leaders], range(len(drawn))[:leaders])]
+    series = [Series("not measurably behind", drawn[:leaders], range(len(drawn))[:leaders])]
     if leaders < len(drawn):
-        series.append(Series("worse", drawn[leaders:], range(leaders, len(drawn)), colour=1))
+        series.append(Series("behind", drawn[leaders:], range(leaders, len(drawn)), colour=1))
     series.append(Series("critical difference", [limit, limit], [-1, len(drawn)], "reference"))
     x, y = Axis("Mean rank (1 is best)"), Axis("", names=list(drawn.index))
     columns: Columns = {noun.capitalize(): str, "Mean rank": fixed}

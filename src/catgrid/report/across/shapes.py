@@ -13,13 +13,15 @@ from catgrid.report.wording import MARGIN
 
 WAYS = {SINGLE: "alone", FORESTS: "bagged", BOOSTED: "boosted"}
 COSTS = {"fit_s": "Time to fit", "predict_s": "Time to predict", "size_bytes": "Size"}
+WHOLE = wording.signed(lambda change: wording.percent(change, 0))
 LEAN = "ordinal"  # the encoding that adds least to a model's own time and size
 
 
 def _verdict(found: Estimate) -> str:
     if found.sign:
         return f"are {wording.direction(found.value)}"
-    return "are level" if found.high < MARGIN and found.low > -MARGIN else "cannot be told apart"
+    level = found.high < MARGIN and found.low > -MARGIN
+    return f"are within {wording.percent(MARGIN, 0)}" if level else "cannot be told apart"
 
 
 def shapes(evidence: Evidence) -> Finding | None:
@@ -39,8 +41,8 @@ def shapes(evidence: Evidence) -> Finding | None:
         costs = {title: change(evidence.gap(own, frame)) for title, frame in logs.items()}
         row = {"Trees": way.capitalize(), "Error": change(found), "Ahead on": changes.ahead(found)}
         rows.append(row | costs)
-        clear = [f"{title.lower()} {_whole(c.value)}" for title, c in costs.items() if c.sign]
-        saved = f" Their costs differ too: {wording.listed(clear)}." * bool(clear)
+        clear = [f"{title.lower()} {WHOLE(c.value)}" for title, c in costs.items() if c.sign]
+        saved = f" Their costs differ: {wording.listed(clear)}." * bool(clear)
         sentences.append(f"{way.capitalize()}, they are {said(found)}.{saved}")
     alike = groupby(gaps, lambda way: _verdict(change(gaps[way])))
     verdicts = wording.listed(f"{words} when {' or '.join(ways)}" for words, ways in alike)
@@ -51,12 +53,11 @@ def shapes(evidence: Evidence) -> Finding | None:
     )
     note = (
         f"Below zero favours oblivious trees. {changes.RANGES} Errors are averaged over the "
-        f"encodings. Costs are those with {terms.encoding(lean)}, and include the encoding’s own."
+        f"encodings. Costs are those with {terms.encoding(lean)}, whose own size and time to "
+        "predict are included."
     )
-    title, formats = (
-        "Oblivious trees against CART",
-        {"Error": PERCENT} | dict.fromkeys(logs, _whole),
-    )
+    title = "Oblivious trees against CART"
+    formats = {"Error": PERCENT} | dict.fromkeys(logs, WHOLE)
     drawn = {way.capitalize(): found for way, found in gaps.items()}
     blocks: list[Block] = [
         lead,
@@ -65,7 +66,3 @@ def shapes(evidence: Evidence) -> Finding | None:
     ]
     answer = Answer("Tree shapes", f"Against CART, oblivious trees {verdicts}.", sentences)
     return answer, Section("What do oblivious trees lose, and save?", blocks)
-
-
-def _whole(value: float) -> str:
-    return "+" * bool(value > 0) + wording.percent(value, 0)

@@ -32,6 +32,7 @@ class Summary:
     pairs: dict[Pair, Estimate]  # the first cell's error against the second's, over rows
     about: dict[str, str]
     choice: dict[str, str]
+    held_apart: bool = False  # from the choice of catgrid's defaults
 
 
 def summarise(scores: Scores, pairs: list[Pair]) -> Summary:
@@ -63,6 +64,7 @@ def summarise(scores: Scores, pairs: list[Pair]) -> Summary:
         {pair: scores.compare([pair])[0] for pair in pairs if {*pair} <= {*cells}},
         _about(task),
         _choice(scores),
+        bool((task.config.get("report") or {}).get("held_apart")),
     )
 
 

@@ -2,7 +2,7 @@
 
 Leaving each unit out in turn shows how far it moves the log of an error, or of a ratio of errors.
 The bootstrap resamples those influences, so every resample is a row of one matrix product.
-Whole periods are too few to resample, and get Student's t instead.
+Whole periods and tables are too few to resample, and get Student's t instead.
 """
 
 from __future__ import annotations
@@ -18,7 +18,7 @@ import pandas as pd
 LEVEL = 0.95
 RESAMPLES = 2000
 FEWEST_UNITS = 5
-FEWEST_PERIODS = 3
+FEWEST_STUDENT = 3
 ENOUGH_UNITS = 100  # with fewer, joint intervals cover nearer 90% of the time
 MOST_UNITS = 1000
 TIME_BLOCKS = 30
@@ -44,12 +44,12 @@ class Statistic:
 
     value: float
     influence: np.ndarray  # sums to zero
-    periods: bool = False  # whether the units are
+    student: bool = False  # the units are periods or tables, which are too few to resample
 
     def __truediv__(self, other: Statistic) -> Statistic:
         by_zero = np.inf if self.value else 1.0
         ratio = self.value / other.value if other.value else by_zero
-        return Statistic(ratio, self.influence - other.influence, self.periods)
+        return Statistic(ratio, self.influence - other.influence, self.student)
 
 
 def geometric_mean(statistics: Sequence[Statistic]) -> Statistic:
@@ -108,7 +108,7 @@ def changes(ratios: Sequence[Statistic]) -> list[Estimate]:
 def differences(pairs: Sequence[tuple[Statistic, Statistic]]) -> list[Estimate]:
     """Each first error less the second, with intervals that hold all at once."""
     gaps = [
-        Statistic(a.value - b.value, a.value * a.influence - b.value * b.influence, a.periods)
+        Statistic(a.value - b.value, a.value * a.influence - b.value * b.influence, a.student)
         for a, b in pairs
     ]
     margins = zip(gaps, _margins(gaps, jointly=True).tolist(), strict=True)
@@ -126,11 +126,11 @@ def _intervals(statistics: Sequence[Statistic], jointly: bool) -> list[Estimate]
 def _margins(statistics: Sequence[Statistic], jointly: bool) -> np.ndarray:
     """Half of each interval's width, in the units of the influences."""
     count = len(statistics[0].influence) if statistics else 0
-    if not count or count < (FEWEST_PERIODS if statistics[0].periods else FEWEST_UNITS):
+    if not count or count < (FEWEST_STUDENT if statistics[0].student else FEWEST_UNITS):
         return np.full(len(statistics), np.nan)
     influence = np.column_stack([statistic.influence for statistic in statistics])
     spread = np.linalg.norm(influence, axis=0)
-    if statistics[0].periods:
+    if statistics[0].student:
         from scipy.special import stdtrit  # slow to import
 
         tail = (1 - LEVEL) / 2 / (len(statistics) if jointly else 1)
