@@ -43,6 +43,12 @@ def list_the_levels_of_the_larger_one_hot_column(monkeypatch):
     monkeypatch.setattr(binning, "DENSE_LEVELS", 32)
 
 
+@pytest.fixture(autouse=True)
+def share_even_a_small_table_among_threads(monkeypatch):
+    monkeypatch.setattr(workspace, "THREAD_CELLS", 1)
+    monkeypatch.setattr(binning, "THREADED_ROWS", 1)
+
+
 @every_shape
 @every_ensemble
 @pytest.mark.parametrize("classes", [0, 3])
@@ -139,6 +145,19 @@ def test_running_out_of_kept_histograms_changes_nothing(shape, monkeypatch):
     subtracted = model.fit(design, y, weight).predict(design)
     monkeypatch.setattr(workspace, "KEPT_BYTES", 0)
     assert np.array_equal(model.fit(design, y, weight).predict(design), subtracted)
+
+
+@every_shape
+@every_ensemble
+@pytest.mark.parametrize("max_bins", [20, 255])
+def test_summing_only_the_sampled_columns_changes_nothing(shape, ensemble, max_bins, monkeypatch):
+    design, y, weight = mixed(1)
+    design, y = design.looked_up(), np.digitize(y, [0, 2])
+    design = replace(design, numeric=np.tile(design.numeric, 4), names=design.names * 4)
+    model = TreeClassifier(shape, ensemble, n_trees=2, depth=7, colsample=0.3, max_bins=max_bins)
+    sampled = pickle.dumps(model.fit(design, y, weight).trees_)
+    monkeypatch.setattr(workspace, "SPARSE_SAMPLE", 0)
+    assert pickle.dumps(model.fit(design, y, weight).trees_) == sampled
 
 
 @every_shape

@@ -32,6 +32,7 @@ COLUMN = np.dtype(
             "stride",  # bytes from one row, or one level, to the next; 0 if it has none
             "size",  # cells in its histogram, padded to whole vectors
             "missing",  # whether it has NaN
+            "kept",  # whether a node's slot keeps its histogram, for the children to subtract from
             "cell",  # where its histogram starts
             "step",  # cells from there to the next column's, which are the same within a block
             "gain",  # where its candidates' gains start
@@ -149,10 +150,7 @@ class Binner:
                 inner = choose_edges(*distinct(sampled[:, j], counts), self.max_bins)
                 edges[j, 1 : len(inner) + 1] = inner
 
-        if rows >= THREADED_ROWS:
-            self.run(find_edges)
-        else:
-            list(map(find_edges, range(self.threads)))
+        self.run(find_edges)
         ends = np.column_stack([edges[:, 1:], edges[:, -1]])  # the last edge is always infinite
         coarse = ends[:, WIDTH - 1 :: WIDTH].copy()
         by_row, by_column = np.empty((rows, width), np.uint8), np.empty((width, rows), np.uint8)
@@ -176,6 +174,7 @@ def bin_design(design: Design, max_bins: int, threads: int) -> Binned:
     sample: Any = slice(None)
     if rows > SAMPLE:
         sample = np.sort(np.random.default_rng(0).choice(rows, SAMPLE, replace=False))
+    threads = threads if rows >= THREADED_ROWS else 1
     with team(threads) as run:
         binner = Binner(max_bins, threads, run)
         numeric = binner.describe(feature, NUMERIC, 0, -1, 0)

@@ -4,36 +4,25 @@ from __future__ import annotations
 
 import time
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import partial
-from itertools import chain
 
 import numpy as np
 
-from catgrid.design import Design
 from catgrid.trees import export
 from catgrid.trees.binning import Binned, bin_design, row_signatures
 from catgrid.trees.grower import grow
-from catgrid.trees.model import Trees, as_columns, count_columns
+from catgrid.trees.model import Trees
 from catgrid.trees.objective import Objective
+from catgrid.trees.settings import Rows, Settings, Task
 from catgrid.trees.team import team
-from catgrid.trees.workspace import SOFTMAX, Settings, Task, Workspace, allocate
+from catgrid.trees.watch import Watch
+from catgrid.trees.workspace import SOFTMAX, Workspace, allocate
 
 Batch = tuple[Trees, np.ndarray]  # with `export.gains_by_feature`
-WATCHED_CELLS = 1 << 25  # most held-out values, looked up or predicted, to keep at once
 DIRECTIONS = 256
 WHOLE_TABLE = 1024  # leaves; an oblivious tree stores more only if it has as many rows
 BATCH_SECONDS = 0.05  # keeps interrupts, early stopping and the clock responsive
-
-
-@dataclass(frozen=True)
-class Rows:
-    """Checked data: `y` holds values or class numbers, and every weight is positive."""
-
-    design: Design
-    y: np.ndarray
-    weight: np.ndarray
-    binned: dict[int, Binned] = field(default_factory=dict)  # by `max_bins`, for further fits
 
 
 @dataclass(frozen=True)
@@ -118,12 +107,12 @@ def grow_forest(
     threads = min(settings.threads, settings.n_trees)
     tasks = [task._replace(repeats=task.repeats.copy()) for _ in range(threads)]
     spaces = [allocate(binned, own, settings, 1)[0] for own in tasks]
-    kernel, grown = grow.compiled_for(spaces[0], 1), {}
+    kernel, grown = grow.compiled_for(spaces[0], 0, 1), {}
 
     def grow_one(first: int, thread: int) -> None:
         if first + thread < settings.n_trees:
             sampler.deal(first + thread, spaces[thread])
-            kernel(spaces[thread], 1)
+            kernel(spaces[thread], 0, 1)
             grown[first + thread] = harvest(spaces[thread], 1, binned, settings)
 
     with team(threads) as run:
@@ -133,59 +122,42 @@ def grow_forest(
 
 
 def grow_in_turn(
-    binned: Binned, task: Task, sampler: Sampler | None, settings: Settings
+    binned: Binned, task: Task, sampler: Sampler | None, settings: Settings, watch: Watch | None
 ) -> Iterator[Batch]:
     """Threads share each tree. How many trees a batch holds changes none of them."""
     spaces = allocate(binned, task, settings, settings.threads)
     for w in spaces:
         w.state["seed"] = settings.seed
-    kernel, grown, size = grow.compiled_for(w, 1), 0, 1
+    kernel, grown, size = grow.compiled_for(w, 0, 1), 0, 1
+
+    def grow_some(first: int, last: int, thread: int) -> None:
+        kernel(spaces[thread], first, last)
+
     with team(len(spaces)) as run:
         while grown < settings.n_trees:
-            began, size = time.perf_counter(), min(size, settings.n_trees - grown)
+            began = time.perf_counter()
+            size = min(size, settings.n_trees - grown, watch.needed() if watch else size)
             if sampler:
-                sampler.deal(grown, w)
-            run(partial(lambda count, thread: kernel(spaces[thread], count), size))
+                for tree in range(size):
+                    sampler.deal(grown + tree, w)
+                    run(partial(grow_some, tree, tree + 1))
+            else:
+                run(partial(grow_some, 0, size))
             grown, pace = grown + size, (time.perf_counter() - began) / size
             yield harvest(w, size, binned, settings)
-            size = 1 if sampler else int(np.clip(BATCH_SECONDS / pace, 1, len(w.roots) - 1))
+            size = int(np.clip(BATCH_SECONDS / pace, 1, len(w.roots) - 1))
 
 
-def grow_batches(train: Rows, objective: Objective, settings: Settings) -> Iterator[Batch]:
+def grow_batches(
+    train: Rows, objective: Objective, settings: Settings, watch: Watch | None
+) -> Iterator[Batch]:
     if (bins := settings.max_bins) not in train.binned:
         train.binned[bins] = bin_design(train.design, bins, settings.threads)
     binned, task = train.binned[bins], make_task(train, objective, settings)
-    if settings.ensemble != "forest" and settings.subsample == 1:
-        return grow_in_turn(binned, task, None, settings)
-    method = grow_forest if settings.ensemble == "forest" else grow_in_turn
-    return method(binned, task, Sampler(binned, train.y, task.repeats, settings), settings)
-
-
-class Watch:
-    """Follows the loss on held-out rows, and says when it has stopped falling."""
-
-    def __init__(self, held_out: Rows, objective: Objective, settings: Settings) -> None:
-        self.rows, self.objective, self.threads = held_out, objective, settings.threads
-        self.patience, self.design = settings.patience, held_out.design
-        if len(self.design) * (width := count_columns(self.design)) <= WATCHED_CELLS:
-            self.design = Design(as_columns(self.design), ("",) * width)
-        self.sums = np.zeros((len(objective.start), len(held_out.y)))
-        self.history: list[float] = []
-        self.best = 0
-
-    def exhausted_by(self, batch: Trees) -> bool:
-        parts = min(len(batch), 1 + len(batch) * self.sums.size // WATCHED_CELLS)
-        stops = np.array_split(np.arange(len(batch)) + 1, parts)
-        for sums in chain.from_iterable(batch.sums(self.design, s, self.threads) for s in stops):
-            count = len(self.history) + 1
-            predicted = self.objective.predictions(self.sums + sums, count)
-            self.history.append(self.objective.error(predicted, self.rows.y, self.rows.weight))
-            if count == 1 or self.history[-1] < self.history[self.best - 1]:
-                self.best = count
-            if self.patience and count - self.best >= self.patience:
-                return True
-        self.sums += sums
-        return False
+    if settings.ensemble == "forest":
+        return grow_forest(binned, task, Sampler(binned, train.y, task.repeats, settings), settings)
+    sampler = Sampler(binned, train.y, task.repeats, settings) if settings.subsample < 1 else None
+    return grow_in_turn(binned, task, sampler, settings, watch)
 
 
 def fit_trees(
@@ -200,18 +172,17 @@ def fit_trees(
     began = now()
     watch = Watch(held_out, objective, settings) if held_out else None
     batches, gains, counts, clock = [], [], [0], [0.0]
-    for batch, batch_gains in grow_batches(train, objective, settings):
-        finished = watch and watch.exhausted_by(batch)
+    for batch, batch_gains in grow_batches(train, objective, settings, watch):
+        if watch:
+            watch.follow(batch)
         batches.append(batch)
         batch_gains[:, 0] += counts[-1]
         gains.append(batch_gains)
         counts.append(counts[-1] + len(batch))
         clock.append(now() - began)
-        if finished:
+        if watch and not watch.needed():
             break
-    kept = counts[-1]
-    if watch and watch.patience:
-        kept = len(watch.history) if keep_all else watch.best
+    kept = watch.best if watch and watch.patience and not keep_all else counts[-1]
     tree, feature, gain = np.concatenate(gains).T
     importances = np.bincount(feature.astype(int), gain * (tree < kept), train.design.width)
     return Fit(

@@ -13,11 +13,12 @@ from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d
 from catgrid.core.errors import CatgridError
 from catgrid.core.settings import check
 from catgrid.trees import parameters as kinds
-from catgrid.trees.ensemble import Rows, fit_trees
+from catgrid.trees.ensemble import fit_trees
 from catgrid.trees.inputs import MOST_SCORES, as_design, settings_of, weighted_rows
 from catgrid.trees.objective import Objective
 from catgrid.trees.ranks import Cuts
 from catgrid.trees.rules import describe
+from catgrid.trees.settings import Rows
 from catgrid.trees.team import thread_count
 
 

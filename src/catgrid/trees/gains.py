@@ -6,7 +6,7 @@ import numpy as np
 
 from catgrid.trees.binning import NUMERIC
 from catgrid.trees.gradients import LOW
-from catgrid.trees.histograms import cells_of, rows_of, sum_by_level, take_levels
+from catgrid.trees.histograms import rows_of, sum_by_level, take_levels
 from catgrid.trees.jit import at, inlined, kernel
 from catgrid.trees.simd import (
     WIDTH,
@@ -78,11 +78,11 @@ def score_cells(terms: Any, cells: Any, size: int, moved: int, out: Any, add: bo
 
 
 @kernel
-def score_column(w: Any, node: int, column: int, out: Any, add: bool) -> float:
+def score_column(w: Any, node: int, column: int, sums: Any, out: Any, add: bool) -> float:
     """Gains by cut with missing values left, then right. Returns the best."""
     size, top = w.columns[column].size, splat(f32(0))
     for k in range(w.outputs):
-        cells, terms = cells_of(w, w.nodes[node].slot, k, column), node_terms(w, node, k)
+        cells, terms = at(sums, k * w.slots.shape[2]), node_terms(w, node, k)
         top = score_cells(terms, cells, size, 0, out, add or k > 0)
         if w.columns[column].missing:
             top = maximum(

@@ -43,10 +43,10 @@ def choose_splits(w: Any) -> None:
 
 
 @partial(Entry, notice=NOTICE)
-def grow(workspace: Workspace, trees: int) -> None:
-    """Grow a batch. Tree t's nodes run from `roots[t]` to `roots[t + 1]`, parents first."""
+def grow(workspace: Workspace, first: int, last: int) -> None:
+    """Grow some trees of a batch. Tree t's nodes start at `roots[t]`, parents first."""
     w, state = by_reference(workspace), workspace.state[0]
-    for tree in range(trees):
+    for tree in range(first, last):
         root = w.roots[tree]
         refresh_gradients(w, root)
         plant(w, root)

@@ -4,14 +4,31 @@ from typing import Any
 
 import numpy as np
 
-from catgrid.trees.binning import BINS, ONE_HOT, TABLE
+from catgrid.trees.binning import ONE_HOT, TABLE
 from catgrid.trees.jit import at, inlined, kernel
-from catgrid.trees.simd import WIDTH, load, prefetch, running_sum, splat, splat_last, store
-from catgrid.trees.workspace import AHEAD, GAP, SCRATCH, TILE
+from catgrid.trees.simd import (
+    WIDTH,
+    count_bits,
+    highest_bit,
+    load,
+    lowest_bit,
+    prefetch,
+    running_sum,
+    splat,
+    splat_last,
+    store,
+)
+from catgrid.trees.workspace import AHEAD, FULL, SCRATCH, TILE
 
-ALL = -1  # a bit for every column of a block
-FULL = BINS + GAP  # the step between histograms of the most bins
 GROUP = 12  # columns whose histograms fit the first-level cache together
+WHOLE_GROUP = (1 << GROUP) - 1
+WIDEST = 16  # so many make one group, not two narrow ones
+
+
+@inlined
+def every(first: int, last: int) -> int:
+    """A set of a block's columns has a bit for each, counted from its first."""
+    return (1 << (last - first)) - 1
 
 
 @inlined
@@ -27,36 +44,59 @@ def cells_of(w: Any, slot: int, k: int, column: int) -> Any:
 
 
 @inlined
+def slot_of(w: Any, node: int, column: int) -> int:
+    return w.nodes[node].slot if w.columns[column].kept else SCRATCH
+
+
+@inlined
 def add_group(
-    cells: Any, step: int, bins: Any, stride: int, rows: Any, amounts: Any, count: int, width: int
+    cells: Any,
+    step: int,
+    bins: Any,
+    stride: int,
+    rows: Any,
+    amounts: Any,
+    count: int,
+    width: int,
+    wanted: int,
 ) -> None:
+    """Update the histograms of the `width` columns in `wanted`."""
     for i in range(count):
-        row, ahead = np.int64(rows[i]), np.int64(rows[i + AHEAD])
+        row, ahead, left = np.int64(rows[i]), np.int64(rows[i + AHEAD]), wanted
         own, amount = at(bins, row * stride), amounts[row]
         prefetch(at(bins, ahead * stride))
+        prefetch(at(bins, ahead * stride + highest_bit(wanted)))
         prefetch(at(amounts, ahead))
-        for j in range(GROUP):  # a constant, so that the loop unrolls
+        for j in range(WIDEST):  # a constant, so that the loop unrolls
             if j < width:
-                at(cells, j * step)[np.int64(own[j])] += amount
+                at(cells, j * step)[np.int64(own[lowest_bit(left)])] += amount
+            left &= left - 1
 
 
 @kernel
 def add_rows(
-    cells: Any, step: int, bins: Any, stride: int, rows: Any, amounts: Any, count: int, width: int
+    cells: Any, step: int, bins: Any, stride: int, rows: Any, amounts: Any, count: int, wanted: int
 ) -> None:
     """Groups are of even width: in a narrow one, updates of a frequent bin wait for each other."""
+    columns = count_bits(wanted)
+    groups = 1 if columns <= WIDEST else (columns + GROUP - 1) // GROUP
     for start in range(0, count, TILE):
-        tile, length, done = at(rows, start), min(TILE, count - start), 0
-        for remaining in range((width + GROUP - 1) // GROUP, 0, -1):
-            group, own, size = at(cells, done * step), at(bins, done), (width - done) // remaining
+        tile, length, group, left = at(rows, start), min(TILE, count - start), cells, wanted
+        for remaining in range(groups, 0, -1):
+            size, picks = count_bits(left) // remaining, left
+            for _ in range(size):
+                left &= left - 1
+            own, picks = at(bins, lowest_bit(picks)), (picks - left) >> lowest_bit(picks)
             # Constants spare the loop its tests, and a register for each column.
-            if step == FULL and size == GROUP:
-                add_group(group, FULL, own, stride, tile, amounts, length, GROUP)
+            if step == FULL and picks == WHOLE_GROUP:
+                add_group(group, FULL, own, stride, tile, amounts, length, GROUP, WHOLE_GROUP)
             elif step == FULL:
-                add_group(group, FULL, own, stride, tile, amounts, length, size)
+                add_group(group, FULL, own, stride, tile, amounts, length, size, picks)
+            elif picks & (picks + 1):
+                add_group(group, step, own, stride, tile, amounts, length, size, picks)
             else:
-                add_group(group, step, own, stride, tile, amounts, length, size)
-            done += size
+                add_group(group, step, own, stride, tile, amounts, length, size, (1 << WIDEST) - 1)
+            group = at(group, size * step)
 
 
 @kernel
@@ -69,14 +109,14 @@ def add_levels(w: Any, node: int, shard: int, k: int, cells: Any, column: int) -
 
 
 @kernel
-def add_shard(w: Any, node: int, shard: int, slot: int, first: int, last: int) -> None:
+def add_shard(w: Any, node: int, shard: int, slot: int, first: int, wanted: int) -> None:
     """Add some of a node's rows to the histograms of numeric or one-hot columns."""
     lead, (rows, count) = w.columns[first], rows_of(w, node, shard)
     for k in range(w.outputs):
         cells, packed = cells_of(w, slot, k, first), at(w.packed, k * len(w.y))
         if lead.stride:
             bins = at(w.by_row, lead.start)
-            add_rows(cells, lead.step, bins, lead.stride, rows, packed, count, last - first)
+            add_rows(cells, lead.step, bins, lead.stride, rows, packed, count, wanted)
         else:
             add_levels(w, node, shard, k, cells, first)
 
@@ -127,12 +167,13 @@ def cumulate(cells: Any, size: int) -> None:
 
 
 @kernel
-def clear(w: Any, slot: int, first: int, last: int, wanted: int) -> None:
+def clear(w: Any, slot: int, first: int, wanted: int) -> None:
     for k in range(w.outputs):
-        for j in range(last - first):
-            cells = cells_of(w, slot, k, first + j)
-            for cell in range(0, w.columns[first + j].size * (wanted >> j & 1), WIDTH):
+        cells, left = cells_of(w, slot, k, first), wanted
+        while left:
+            for cell in range(0, w.columns[first + lowest_bit(left)].size, WIDTH):
                 store(cells, cell, splat(np.int64(0)))
+            cells, left = at(cells, w.columns[first].step), left & (left - 1)
 
 
 @kernel
@@ -155,37 +196,39 @@ def sum_shards(w: Any) -> None:
     state = w.state[0]
     for shard in range(w.part, len(w.spans), w.parts):
         for block in range(len(w.summed)):
-            first, last = w.summed[block, 0], w.summed[block, 1]
+            first = w.summed[block, 0]
+            wanted = every(first, w.summed[block, 1])
             for place in range(state.frontier):
                 index = w.frontier[0, place]
                 node = w.nodes[index]
                 if node.level == state.level and node.slot != SCRATCH and not node.derived:
                     slot = node.slot + w.part * w.kept
                     if shard == w.part:
-                        clear(w, slot, first, last, ALL)
-                    add_shard(w, index, shard, slot, first, last)
+                        clear(w, slot, first, wanted)
+                    add_shard(w, index, shard, slot, first, wanted)
 
 
 @kernel
-def build(w: Any, node: int, first: int, last: int, wanted: int) -> None:
-    """Fill the node's slot from its rows. Columns whose bit is not in `wanted` hold rubbish."""
-    slot, lead = w.nodes[node].slot, w.columns[first]
+def build(w: Any, node: int, first: int, wanted: int) -> None:
+    """Fill the node's slot from its rows. The wanted columns take the block's first places."""
+    slot, lead = slot_of(w, node, first), w.columns[first]
     if w.tall and slot != SCRATCH and lead.kind != TABLE:
         for part in range(1, w.parts):
-            combine(w, slot, slot + part * w.kept, first, last, True)
+            combine(w, slot, slot + part * w.kept, first, first + count_bits(wanted), True)
     else:
-        clear(w, slot, first, last, wanted)
+        clear(w, slot, first, wanted)
         for shard in range(0 if lead.kind == TABLE else len(w.spans)):
-            add_shard(w, node, shard, slot, first, last)
+            add_shard(w, node, shard, slot, first, wanted)
     for k in range(w.outputs):
-        cells, step = cells_of(w, slot, k, first), lead.step
+        cells, left = cells_of(w, slot, k, first), wanted
         if lead.kind == TABLE:  # its levels stand in for the rows
             found, bins = sum_by_level(w, node, k, first), at(w.by_row, lead.start)
             levels, sums = at(w.touched, 0), at(w.level_sums, 0)
-            add_rows(cells, step, bins, lead.stride, levels, sums, found, last - first)
+            add_rows(cells, lead.step, bins, lead.stride, levels, sums, found, wanted)
             take_levels(w, found)
-        for j in range(last - first):
+        while left:
             if lead.kind == ONE_HOT:
-                cells[j * step] = 0  # the unknown level has no column to split on
+                cells[0] = 0  # the unknown level has no column to split on
             else:
-                cumulate(at(cells, j * step), w.columns[first + j].size * (wanted >> j & 1))
+                cumulate(cells, w.columns[first + lowest_bit(left)].size)
+            cells, left = at(cells, lead.step), left & (left - 1)

@@ -12,11 +12,10 @@ from sklearn.utils.validation import _check_sample_weight, validate_data
 
 from catgrid.core.errors import CatgridError, Unsupported
 from catgrid.design import Design
-from catgrid.trees.ensemble import Rows
 from catgrid.trees.parameters import checked_depth
 from catgrid.trees.ranks import find_cuts, narrowed
+from catgrid.trees.settings import Rows, Settings
 from catgrid.trees.team import thread_count
-from catgrid.trees.workspace import Settings
 
 MOST_ROWS = 20_000_000  # an average row then still has 50 fixed-point units
 MOST_SCORES = 250_000_000  # rows x classes, at 24 bytes each

@@ -49,27 +49,40 @@ class Objective:
 
         It overwrites `sums`, since fresh memory would cost more than the arithmetic.
         """
+        found = self._linked(sums, n_trees)
+        return np.ascontiguousarray(found.T) if self.n_classes else found[0]
+
+    def errors(
+        self, sums: np.ndarray, n_trees: np.ndarray, y: np.ndarray, weight: np.ndarray
+    ) -> np.ndarray:
+        """By stage, the weighted mean squared or absolute error, or log loss.
+
+        It overwrites `sums`, which is (stages, outputs, rows).
+        """
+        found = self._linked(sums, n_trees[:, None, None]).reshape(len(sums), -1)
+        if self.n_classes:
+            own = found.take(y * len(y) + np.arange(len(y)), axis=1)
+            losses = -np.log(np.maximum(own, FLOOR, out=own), out=own)
+        else:
+            losses = (np.abs if self.absolute else np.square)(found - y)
+        return (losses * weight).sum(axis=1) / weight.sum()
+
+    def _linked(self, sums: np.ndarray, n_trees: int | np.ndarray) -> np.ndarray:
+        """The last axis is the rows, and the one before it the value or the classes."""
         raw = np.multiply(sums, self.unit / n_trees if self.loss == MEAN else self.unit, out=sums)
         raw += self.start[:, None]
         if not self.n_classes:
-            return raw[0]
+            return raw
         if self.loss == LOGISTIC:
-            odds = np.exp(raw.clip(-700, 700, out=raw), out=raw)[0]
+            odds = np.exp(raw.clip(-700, 700, out=raw), out=raw)
             total = 1 + odds
-            return np.column_stack([1 / total, np.divide(odds, total, out=odds)])
+            return np.concatenate([1 / total, np.divide(odds, total, out=odds)], axis=-2)
         if self.n_classes <= 2:
-            share = raw[0].clip(0, 1)
-            return np.column_stack([1 - share, share][: self.n_classes])
+            share = raw.clip(0, 1)
+            return np.concatenate([1 - share, share][: self.n_classes], axis=-2)
         if self.loss == SOFTMAX:
-            raw -= raw.max(axis=0)
+            raw -= raw.max(axis=-2, keepdims=True)
             np.exp(raw, out=raw)
-        raw /= reduce(np.add, raw)  # `sum` would add a lone row's classes in another order
-        return np.ascontiguousarray(raw.T)
-
-    def error(self, predicted: np.ndarray, y: np.ndarray, weight: np.ndarray) -> float:
-        """The weighted mean squared or absolute error, or log loss."""
-        if self.n_classes:
-            losses = -np.log(np.maximum(predicted[np.arange(len(y)), y], FLOOR))
-        else:
-            losses = (np.abs if self.absolute else np.square)(predicted - y)
-        return float((losses * weight).sum() / weight.sum())
+        # `sum` would add a lone row's classes in another order.
+        raw /= reduce(np.add, raw.swapaxes(0, -2))[..., None, :]
+        return raw

@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from catgrid.trees.binning import MANY_HOT, NUMERIC, ONE_HOT, TABLE
-from catgrid.trees.histograms import cells_of, rows_of
+from catgrid.trees.binning import NUMERIC, ONE_HOT, TABLE
+from catgrid.trees.histograms import cells_of, rows_of, slot_of
 from catgrid.trees.jit import at, inlined, kernel
 from catgrid.trees.simd import (
     WIDTH,
@@ -92,7 +92,7 @@ def sum_children(w: Any, index: int) -> None:
         rows += w.spans[shard, left, 1]
     w.nodes[left].rows, w.nodes[left + 1].rows = rows, node.rows - rows
     for k in range(w.outputs):
-        if node.slot != SCRATCH and kind != MANY_HOT:
+        if slot_of(w, index, node.column) != SCRATCH:
             cells = cells_of(w, node.slot, k, node.column)
             right = np.int64(kind == ONE_HOT)
             total = cells[node.cut] - (cells[0] if node.missing == MISSING_RIGHT else 0)

@@ -4,11 +4,11 @@ from typing import Any
 
 import numpy as np
 
-from catgrid.trees.binning import MANY_HOT, ONE_HOT
+from catgrid.trees.binning import ONE_HOT
 from catgrid.trees.gains import score_column, score_few, score_levels
-from catgrid.trees.histograms import ALL, build, cells_of, combine
+from catgrid.trees.histograms import build, cells_of, combine, every, slot_of
 from catgrid.trees.jit import at, inlined, kernel
-from catgrid.trees.simd import WIDTH, largest, load, maximum, splat, store
+from catgrid.trees.simd import WIDTH, count_bits, largest, load, lowest_bit, maximum, splat, store
 from catgrid.trees.workspace import (
     FEW,
     LEVELWISE,
@@ -89,7 +89,8 @@ def scan_one_hot(w: Any, node: int, column: int, best: Any, scope: int, ready: b
     if not ready:
         count = score_levels(w, node, column, gains)
     else:
-        top = score_column(w, node, column, pooled if summed else gains, summed)
+        cells = cells_of(w, w.nodes[node].slot, 0, column)
+        top = score_column(w, node, column, cells, pooled if summed else gains, summed)
         if summed or (top <= best.gain and not pooling):
             return
     floor = f32(-np.inf if summed else 0)  # a levelwise node may decline
@@ -124,24 +125,19 @@ def scan(w: Any, node: int, first: int, last: int, best: Any, scope: int, ready:
         wanted = shortlist(w, node, first, last, best, scope, wanted)
     if not wanted:
         return
-    while not wanted & 1:
-        first, wanted = first + 1, wanted >> 1
-    while not wanted >> (last - first - 1):
-        last -= 1
+    slot, gains = slot_of(w, node, first), at(w.node_gains, 0)
     if not ready:
-        build(w, node, first, last, wanted)
-    gains = at(w.node_gains, 0)
-    for column in range(first, last):
-        if not wanted >> (column - first) & 1:
-            continue
+        build(w, node, first, wanted)
+    for place in range(first, first + count_bits(wanted)):
+        column, wanted = first + lowest_bit(wanted), wanted & (wanted - 1)
+        cells = cells_of(w, slot, 0, column if ready else place)
         pooled = at(w.level_gains, w.columns[column].gain)
-        top = score_column(w, node, column, pooled if summed else gains, summed)
+        top = score_column(w, node, column, cells, pooled if summed else gains, summed)
         if pools(w, scope):
             if not summed:
                 pooled[0] += top
         elif top > best.gain:
-            missing = cells_of(w, w.nodes[node].slot, 0, column)[0] != 0
-            offer_cut(best, gains, w.columns[column].size, top, column, missing)
+            offer_cut(best, gains, w.columns[column].size, top, column, cells[0] != 0)
 
 
 @kernel
@@ -164,24 +160,25 @@ def offer_pooled(w: Any, column: int, best: Any, scope: int) -> None:
 
 @kernel
 def search_block(w: Any, offers: np.ndarray, first: int, last: int, scope: int) -> None:
-    kind, pooling, in_bytes = w.columns[first].kind, pools(w, scope), w.columns[first].stride > 0
+    lead, pooling = w.columns[first], pools(w, scope)
+    kept, in_bytes = lead.kept != 0, lead.stride > 0
     for place in range(w.state[0].frontier):
         index = w.frontier[0, place]
         node, best = w.nodes[index], offers[0 if pooling else place]
         # A level's first search fills the slots of the nodes that the level began with.
-        new = scope == SAMPLED and node.level == w.state[0].level and kind != MANY_HOT
+        new = scope == SAMPLED and node.level == w.state[0].level and kept
         if new and node.derived:  # its slot still holds its parent's histograms
             sibling = w.nodes[w.frontier[0, place - 1]].slot
             combine(w, node.slot, sibling, first, last, False)
         elif new and node.needed:
-            build(w, index, first, last, ALL)
-        ready = (new and node.needed) or (node.slot != SCRATCH and kind != MANY_HOT)
+            build(w, index, first, every(first, last))
+        ready = (new and node.needed) or (node.slot != SCRATCH and kept)
         if node.open and node.gain == 0:
-            if kind < ONE_HOT:
+            if lead.kind < ONE_HOT:
                 scan(w, index, first, last, best, scope, ready)
                 continue
             if in_bytes and not ready:
-                build(w, index, first, last, ALL)
+                build(w, index, first, every(first, last))
             for column in range(first, last):
                 scan_one_hot(w, index, column, best, scope, ready or in_bytes)
     if pooling:

@@ -251,5 +251,24 @@ def prefetch(_: Any, pointer: Any) -> Any:
 
 
 @intrinsic
+def lowest_bit(_: Any, bits: Any) -> Any:
+    """The place of the lowest bit that is set, or 64."""
+    return emitting(types.int64(types.int64), lambda b, kind, v: b.cttz(v, cgutils.false_bit))
+
+
+@intrinsic
+def highest_bit(_: Any, bits: Any) -> Any:
+    def emit(builder: Any, kind: Any, value: Any) -> Any:
+        return builder.sub(kind(63), builder.ctlz(value, cgutils.false_bit))
+
+    return emitting(types.int64(types.int64), emit)
+
+
+@intrinsic
+def count_bits(_: Any, bits: Any) -> Any:
+    return emitting(types.int64(types.int64), lambda builder, kind, value: builder.ctpop(value))
+
+
+@intrinsic
 def float_from_bits(_: Any, bits: Any) -> Any:
     return emitting(types.float32(types.int32), lambda b, kind, value: b.bitcast(value, kind))

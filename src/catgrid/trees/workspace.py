@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
 from typing import Any, NamedTuple, get_args
 
 import numpy as np
 
-from catgrid.trees.binning import MANY_HOT, NUMERIC, ONE_HOT, TABLE, Binned, padded
+from catgrid.trees.binning import BINS, MANY_HOT, NUMERIC, ONE_HOT, TABLE, Binned, padded
 from catgrid.trees.parameters import Shape
+from catgrid.trees.settings import Settings, Task
 
 SHAPES = get_args(Shape)
 CART, LEVELWISE, OBLIVIOUS, FRUGAL = range(4)
@@ -18,6 +18,7 @@ MEAN, SQUARED, LOGISTIC, SOFTMAX, ABSOLUTE = range(5)
 MISSING_LEFT, MISSING_RIGHT, MISSING_UNSEEN = range(3)
 
 GAP = 8  # cells between histograms; the spare line spreads them over the cache's sets
+FULL = BINS + GAP  # the step between histograms of the most bins
 CHUNK = 512  # rows whose sums float32 can be trusted with
 TILE = 2048  # rows that pass through a block's histograms together
 AHEAD = 48  # rows between asking for memory and using it; row lists have this much to spare
@@ -25,9 +26,12 @@ FEW = 32  # a node of up to so many rows is searched without histograms
 BLOCK = 56  # most columns in a block, which has a bit for each in an int64
 SCRATCH = 0  # the slot of a histogram that is not kept
 KEPT_BYTES = 32 << 20  # for histograms kept for subtraction; nodes past it are built from rows
+SPARSE_SAMPLE = 0.35  # a `colsample` up to which summing only the sample beats subtracting
 TALL_ROWS = 1 << 16  # from which boosting works on a shard of the rows at a time
 SHARD = 1 << 17  # most rows in one
 THREAD_ROWS = 1 << 15  # that repay a thread's own copy of the histograms
+THREAD_COLUMNS = 8  # that repay its own copy of the work on rows
+THREAD_CELLS = 150_000  # rows x columns that repay its meetings with the others
 TALL_NODES = 1 << 11  # a larger tree's nodes have too few rows in each shard
 BATCH = 64  # most trees per call of the kernel
 
@@ -60,38 +64,6 @@ STATE = np.dtype(
         ("direction", np.int64),  # the last that a sketch used
     ]
 )
-
-
-@dataclass(frozen=True)
-class Settings:
-    """An estimator's parameters, checked and with every default filled in."""
-
-    shape: str
-    ensemble: str
-    n_trees: int
-    depth: int
-    learning_rate: float
-    max_bins: int
-    min_leaf: float
-    l2: float
-    subsample: float
-    colsample: float
-    sketch: int | None
-    patience: int | None
-    threads: int
-    seed: int
-
-
-class Task(NamedTuple):
-    """What the trees fit. A row's weight is `weight * repeats`."""
-
-    loss: int
-    y: np.ndarray  # float64
-    start: np.ndarray  # the first score of each output
-    weight: np.ndarray  # float32
-    repeats: np.ndarray  # int32
-    sketch: int  # how many `directions` stand in for the classes in a tree's search, or 0
-    directions: np.ndarray  # float32, (any number, classes)
 
 
 class Workspace(NamedTuple):
@@ -194,11 +166,16 @@ def deal_blocks(
     return [np.array(sorted(hand), np.int64).reshape(-1, 2) for hand in hands]
 
 
-def lay_out(columns: np.ndarray, blocks: np.ndarray) -> tuple[np.ndarray, int, int]:
+def lay_out(
+    columns: np.ndarray, blocks: np.ndarray, colsample: float, tall: bool
+) -> tuple[np.ndarray, int, int]:
     """Give the blocks' columns their places among the cells and the gains, and count both."""
     columns = columns.copy()
     for first, last in blocks:
         columns["step"][first:last] = columns["size"][first:last].max() + GAP
+    afresh = (columns["kind"] == NUMERIC) & (colsample <= SPARSE_SAMPLE and not tall)
+    columns["step"][afresh] = FULL  # the quickest, and only slots that are kept need to be small
+    columns["kept"] = ~afresh & (columns["kind"] != MANY_HOT)
     cells = columns["step"] * (columns["kind"] != MANY_HOT)
     gains = columns["size"] * (1 + columns["missing"])
     columns["cell"], columns["gain"] = np.cumsum(cells) - cells, np.cumsum(gains) - gains
@@ -209,7 +186,8 @@ def divide_work(
     columns: np.ndarray, blocks: np.ndarray, rows: int, tall: bool, threads: int
 ) -> tuple[list[np.ndarray], int]:
     """Each thread's blocks, and the number of parts. A thread with a sliver of work is left out."""
-    by_columns = min(threads, max(1, len(columns) // 3))
+    worth = min(len(columns) // THREAD_COLUMNS, rows * len(columns) // THREAD_CELLS)
+    by_columns = min(threads, max(1, worth))
     parts = min(threads, rows // THREAD_ROWS) if tall else 0
     if 2 * parts > by_columns:
         return deal_blocks(columns, blocks, rows, parts), parts
@@ -232,9 +210,9 @@ def allocate(binned: Binned, task: Task, settings: Settings, threads: int) -> li
     batch = int(np.clip((1 << 16) // (per_tree * values), 1, BATCH))
     nodes, widest = batch * per_tree, per_tree // 2 + 3
     levels = padded(max(TILE, FEW * outputs, int(binned.columns["levels"].max())) + AHEAD + 1)
-    columns, cells, gains = lay_out(binned.columns, blocks)
-    kept = 1 + min(widest, KEPT_BYTES // max(1, 8 * outputs * cells))
     tall = rows >= TALL_ROWS and per_tree < TALL_NODES and task.loss != MEAN
+    columns, cells, gains = lay_out(binned.columns, blocks, settings.colsample, tall)
+    kept = 1 + min(widest, KEPT_BYTES // max(1, 8 * outputs * cells))
     hands, parts = divide_work(columns, blocks, rows, tall, threads)
     chunks, shards = -(-rows // CHUNK), parts * -(-rows // (SHARD * parts)) if tall else 1
     first_chunks = chunks * np.arange(shards + 1) // shards
