@@ -2,20 +2,24 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
+from scipy import sparse
 from sklearn.base import clone
-from sklearn.linear_model import Ridge
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import TargetEncoder
+from sklearn.tree import DecisionTreeRegressor
 from sklearn.utils.multiclass import type_of_target
 from support import sales
 
 from catgrid.core.errors import CatgridError, Unsupported
 from catgrid.design import Target, densify
 from catgrid.encodings import mixed, saved, saved_file, statistics, unsupervised
+from catgrid.encodings.base import Encoder
 from catgrid.encodings.dictionary import Dictionary
 from catgrid.encodings.embedding import Embedding
 from catgrid.encodings.transformer import Transformer
 from catgrid.models.mlp import MLP
+
+pytestmark = pytest.mark.filterwarnings("ignore:Fit a model only on the rows")
 
 QUICK = MLP(min_steps=60, epochs=2, hidden=[16])
 ALL = [
@@ -88,8 +92,9 @@ def test_a_row_is_encoded_alike_alone_and_with_columns_reordered(encoder):
 
 @every
 def test_it_works_in_a_scikit_learn_pipeline(encoder):
-    model = make_pipeline(clone(encoder), Ridge(alpha=1e-6)).fit(X, Y)
-    assert model.score(X, Y) > 0
+    model, new = make_pipeline(clone(encoder), DecisionTreeRegressor(max_depth=5)), sales(seed=1)
+    model.set_params(decisiontreeregressor__random_state=0).fit(X, TABLE["price"])
+    assert model.score(new[list(X)], new["price"]) > 0.1  # a constant scores below 0
 
 
 def test_an_embedding_is_its_table_times_one_hot():
@@ -207,9 +212,76 @@ def test_amounts_are_regressed_on():
         unsupervised.Hashed(buckets=0),
         statistics.OrderedStatistic(smoothing=-1),
         statistics.CrossFittedStatistic(cv=1),
+        mixed.Mixed(cv=1),
         Embedding(width=0),
+        unsupervised.OneHot(numeric="shop"),
+        unsupervised.OneHot(numeric=[0]),
     ],
 )
 def test_a_setting_out_of_range_is_refused(encoder):
     with pytest.raises(CatgridError, match="but must be"):
-        encoder.check()
+        encoder.fit(X, Y)
+
+
+def test_a_users_constructor_needs_no_annotations():
+    class Scaled(Encoder):
+        def __init__(self, numeric=(), factor=1, random_state: int = 0):
+            self.numeric, self.factor, self.random_state = numeric, factor, random_state
+
+        def encode(self, X):
+            return X.with_tables([self.factor * np.ones((c.n_levels + 1, 1)) for c in X.coded])
+
+    assert (Scaled(factor=3, random_state=None).fit_transform(X) == 3).all()
+
+
+@pytest.mark.parametrize(
+    ("encoder", "table", "y", "message"),
+    [
+        (statistics.OrderedStatistic(), X[:0], Y[:0], "no rows"),
+        (statistics.OrderedStatistic(), X, Y[1:], "120 rows, but y has 119"),
+        (statistics.OrderedStatistic(), X, Target(Y.where(Y > 0)), "missing or infinite"),
+        (unsupervised.OneHot(numeric=["size", "shop"]), TABLE, None, "'shop' is listed as numeric"),
+        (mixed.Text(text=["shoq"]), X, None, "absent: .'shoq'"),
+    ],
+)
+def test_what_cannot_be_fitted_is_named(encoder, table, y, message):
+    with pytest.raises(CatgridError, match=message):
+        encoder.fit(table, y)
+
+
+def test_an_array_must_keep_its_width():
+    with pytest.raises(CatgridError, match="4 columns, but 2"):
+        unsupervised.OneHot().fit(X.to_numpy()).transform(TABLE.to_numpy())
+
+
+def test_a_target_takes_series_and_named_groups():
+    codes, weight = pd.factorize(X["colour"], sort=True)[0], TABLE["size"]
+    given = Target(Y, weight=weight, groups=X["colour"])
+    plain = Target(Y.to_numpy(), weight=weight.to_numpy(), groups=codes)
+    encoded = (statistics.OrderedStatistic().fit_transform(X, y) for y in (given, plain))
+    np.testing.assert_array_equal(*encoded)
+
+
+@pytest.mark.parametrize("kind", [unsupervised.OneHot, statistics.OrderedStatistic])
+def test_timestamps_pass_through_unmerged(kind):
+    table = X.assign(at=1.7e9 + np.arange(120.0), n=pd.Series([1, pd.NA] * 60, dtype=object))
+    encoder, expected = kind(numeric=["at", "n"]), np.c_[table["at"], [1, np.nan] * 60]
+    for encoded in encoder.fit_transform(table, Y), encoder.transform(table):
+        np.testing.assert_array_equal(sparse.csr_array(encoded).toarray()[:, :2], expected)
+    assert kind(numeric=["n"]).fit_transform(table, Y).dtype == np.float32
+
+
+def test_holdout_statistics_warn_of_the_rows_that_see_their_own_targets():
+    with pytest.warns(UserWarning, match="HoldoutStatistic.rows_"):
+        statistics.HoldoutStatistic().fit_transform(X, Y)
+
+
+def test_an_embedding_does_not_depend_on_the_targets_unit():
+    small, large = (Embedding(network=QUICK).fit_transform(X, y) for y in (Y, 1e5 * Y + 1e6))
+    np.testing.assert_allclose(small, large, atol=1e-4)
+
+
+def test_an_embedding_of_noise_shows_no_training_targets():
+    rng = np.random.default_rng(0)
+    noise, y = pd.DataFrame({"code": rng.integers(100, size=1000)}), rng.normal(size=1000)
+    assert not np.ptp(Embedding(network=QUICK).fit_transform(noise, y), axis=0).any()

@@ -7,7 +7,6 @@ import pandas as pd
 import pytest
 from sklearn.base import clone
 
-from catgrid.core.errors import CatgridError
 from catgrid.design import Target
 from catgrid.encodings import crosses
 from catgrid.encodings.grams import Grams, is_wordy
@@ -169,23 +168,10 @@ def test_a_string_has_the_same_n_grams_in_any_company():
 )
 def test_odd_tables_encode(kind, table):
     encoder = kind(numeric=["size"])
-    if hasattr(encoder, "text"):
+    if hasattr(encoder, "text") and "c" in table:
         encoder.set_params(text=["c"])
-    encoder.check()
     training = clone(encoder).fit_transform(table, Y[: len(table)])
     encoder.fit(table, Y[: len(table)])
     assert training.shape == (len(table), len(encoder.get_feature_names_out()))
     assert encoder.transform(table[:0]).shape == (0, training.shape[1])
     assert np.isfinite(encoder.design(table).numeric[:, 1:]).all()
-
-
-def test_a_setting_out_of_range_is_refused():
-    with pytest.raises(CatgridError, match="cv is 1"):
-        Mixed(cv=1).check()
-
-
-@pytest.mark.parametrize("kind", [Text, CrossedStatistic, RandomEffects, Mixed])
-def test_the_default_settings_are_accepted(kind):
-    encoder = kind()
-    encoder.check()
-    assert len(encoder.fit(X[["a", "b"]], Y).get_feature_names_out())

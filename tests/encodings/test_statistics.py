@@ -13,6 +13,8 @@ from catgrid.encodings.statistics import (
     OrderedStatistic,
 )
 
+pytestmark = pytest.mark.filterwarnings("ignore:Fit a model only on the rows")
+
 HONEST = [OrderedStatistic, CrossFittedStatistic]
 
 

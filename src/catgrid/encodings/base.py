@@ -1,25 +1,26 @@
 """What all encodings share: the scikit-learn interface around `fit_design` and `design`."""
 
+import warnings
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from inspect import signature
-from typing import Any, Literal, Self, TypeVar, cast, dataclass_transform
+from typing import Any, Self, TypeVar, cast, dataclass_transform
 
 import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator, TransformerMixin, clone
-from sklearn.utils.multiclass import type_of_target
-from sklearn.utils.validation import check_is_fitted, column_or_1d
+from sklearn.utils.validation import check_is_fitted
 
 from catgrid.core.errors import CatgridError
 from catgrid.core.settings import check
 from catgrid.design import Coded, Design, Target
+from catgrid.encodings.arguments import TargetType as TargetType
+from catgrid.encodings.arguments import as_frame, as_target, needs_float64
 from catgrid.encodings.dictionary import Dictionary
 from catgrid.encodings.functions import Lookup, columns, numbers
 
 Kind = TypeVar("Kind")
-TargetType = Literal["auto", "continuous", "binary", "multiclass"]
-MOST_CLASSES = 100  # more distinct whole numbers than this are amounts, such as prices
+COLUMN_LISTS = ("numeric", "text")
 
 
 @dataclass_transform(kw_only_default=True, eq_default=False)
@@ -42,6 +43,8 @@ class Encoder(TransformerMixin, BaseEstimator):
 
     #: The training rows that a model may be fitted on; None for all.
     rows_ = cast(np.ndarray | None, None)
+    #: Whether `transform` gives float64, since float32 would merge the values of a number.
+    exact_ = False
 
     def learn(self, X: Design, target: Target | None) -> Design:
         """Learn what `encode` needs, and return the training rows' own encoding."""
@@ -60,8 +63,11 @@ class Encoder(TransformerMixin, BaseEstimator):
     def check(self) -> None:
         """Refuse settings that do not fit the constructor's annotations."""
         for name, parameter in signature(type(self)).parameters.items():
-            if name not in ("numeric", "text"):  # lists of columns, which may be empty
-                check(name, getattr(self, name), parameter.annotation)
+            value, kind = getattr(self, name), parameter.annotation
+            if name in COLUMN_LISTS:
+                check(name, list(value) if pd.api.types.is_list_like(value) else value, list[str])
+            elif kind is not parameter.empty and (name, value) != ("random_state", None):
+                check(name, value, kind)
 
     def for_refit(self) -> Self:
         """An unfitted copy that keeps any setting which this fit chose."""
@@ -104,19 +110,50 @@ class Encoder(TransformerMixin, BaseEstimator):
             )
 
     def _read_target(self, y: Any) -> Target | None:
-        return _target(y, getattr(self, "target_type", "auto"))
+        return None if y is None else as_target(y, getattr(self, "target_type", "auto"))
+
+    def _fit(self, X: pd.DataFrame, y: Any) -> Design:
+        """`fit_design`, after the checks that a comparison makes before it trains."""
+        self.check()
+        columns(X, getattr(self, "text", ()))
+        if not len(X):
+            raise CatgridError("X has no rows.")
+        if (target := self._read_target(y)) and len(target.y) != len(X):
+            raise CatgridError(f"X has {len(X)} rows, but y has {len(target.y)}.")
+        self.exact_ = needs_float64(numbers(X, self.numeric, np.float64))
+        return self.fit_design(X, target)
+
+    def _matrix(self, X: pd.DataFrame, design: Design) -> Any:
+        if self.exact_:
+            exact, rest = numbers(X, self.numeric, np.float64), len(self.numeric)
+            # A subclass may have changed the numbers.
+            if np.array_equal(design.numeric[:, :rest], exact.astype(np.float32), equal_nan=True):
+                design = replace(design, numeric=np.hstack([exact, design.numeric[:, rest:]]))
+        return design.matrix()
 
     def fit(self, X: Any, y: Any = None) -> Self:
-        self.fit_design(_frame(X), self._read_target(y))
+        self._fit(as_frame(X), y)
         return self
 
     def fit_transform(self, X: Any, y: Any = None) -> Any:
         """Encode the training rows, which for a target statistic differs from `transform`."""
-        return self.fit_design(_frame(X), self._read_target(y)).matrix()
+        design = self._fit(X := as_frame(X), y)
+        if self.rows_ is not None:
+            warnings.warn(
+                f"Fit a model only on the rows in {type(self).__name__}.rows_, since the others "
+                "show their own targets. A pipeline cannot: use CrossFittedStatistic there.",
+                stacklevel=3,  # past scikit-learn's wrapper
+            )
+        return self._matrix(X, design)
 
     def transform(self, X: Any) -> Any:
         check_is_fitted(self, "feature_names_in_")
-        return self.design(_frame(X)).matrix()
+        frame = as_frame(X)
+        if not hasattr(X, "columns") and frame.shape[1] != self.n_features_in_:
+            raise CatgridError(
+                f"X has {frame.shape[1]} columns, but {self.n_features_in_} were fitted."
+            )
+        return self._matrix(frame, self.design(frame))
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
         self._check_names(input_features)
@@ -127,25 +164,3 @@ def required(target: Target | None) -> Target:
     if target is None:
         raise CatgridError("This encoding learns from the target, so fit needs y.")
     return target
-
-
-def _frame(X: Any) -> pd.DataFrame:
-    if type(X).__module__.startswith("polars."):  # as NumPy, whole numbers with a null would round
-        return X.to_pandas(use_pyarrow_extension_array=True)
-    return pd.DataFrame(X).rename(columns=str)
-
-
-def _target(y: Any, kind: TargetType) -> Target | None:
-    if y is None or isinstance(y, Target):
-        return y
-    check("target_type", kind, TargetType)
-    named = isinstance(getattr(y, "dtype", None), pd.CategoricalDtype)
-    y = pd.Series(column_or_1d(np.asarray(y, object))).infer_objects()
-    if unusable := (y.isna() | y.isin([np.inf, -np.inf])).sum():
-        raise CatgridError(f"y has {unusable} missing or infinite values. Leave those rows out.")
-    numbers, classes = pd.factorize(y, sort=True)
-    if kind == "auto" and not named and pd.api.types.is_numeric_dtype(y):
-        most = min(MOST_CLASSES, len(y) / 2) if y.dtype.kind == "f" else MOST_CLASSES
-        few = 1 < len(classes) <= most
-        kind = type_of_target(y.to_numpy()) if few else "continuous"
-    return Target(y.to_numpy(np.float64)) if kind == "continuous" else Target(numbers, len(classes))

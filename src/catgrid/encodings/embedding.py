@@ -1,6 +1,7 @@
 """Tables learned by a network."""
 
 from copy import copy
+from dataclasses import replace
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -12,6 +13,8 @@ from catgrid.encodings.base import Encoder, TargetType, required, settings
 from catgrid.encodings.dictionary import Buckets, Dictionary
 from catgrid.models.embedder import Embedder
 from catgrid.models.mlp import MLP
+
+HOLDOUT_SHARE = 0.1
 
 
 @settings
@@ -38,6 +41,18 @@ class Embedding(Encoder):
             buckets = Buckets(self.buckets)
             return buckets, buckets.codes(column)
         return Dictionary.fit(column)
+
+    def _read_target(self, y: Any) -> Target:
+        """As a comparison gives it: standardised, and with rows on which memorising would show."""
+        target = required(super()._read_target(y))
+        if not target.n_classes:
+            target = replace(target, y=(target.y - target.y.mean()) / (target.y.std() or 1))
+        if target.holdout is not None:
+            return target
+        if (turn := target.time) is None:
+            units = np.arange(len(target.y)) if target.groups is None else target.groups
+            turn = np.random.default_rng(0).permutation(units.max() + 1)[units]
+        return replace(target, holdout=turn > np.quantile(turn, 1 - HOLDOUT_SHARE))
 
     def learn(self, X: Design, target: Target | None) -> Design:
         self.widths_ = [min(self.width, int(np.ceil(c.n_levels**0.5))) for c in X.coded]

@@ -30,9 +30,19 @@ def columns(X: pd.DataFrame, names: Collection[str]) -> list[tuple[str, pd.Serie
     return [(name, found[name]) for name in names]
 
 
-def numbers(X: pd.DataFrame, names: Collection[str]) -> np.ndarray:
+def numbers(X: pd.DataFrame, names: Collection[str], dtype: type = np.float32) -> np.ndarray:
     taken = X.take(_places(X, names), axis=1)
-    return np.array(taken.to_numpy(np.float32, na_value=np.nan), order="C")
+    try:
+        return np.array(taken.to_numpy(dtype, na_value=np.nan), order="C")
+    except (TypeError, ValueError):  # pd.NA among objects, or text
+        return np.column_stack([_parsed(column) for _, column in taken.items()]).astype(dtype)
+
+
+def _parsed(column: pd.Series) -> np.ndarray:
+    try:
+        return column.to_numpy(object, na_value=np.nan).astype(np.float64)
+    except (TypeError, ValueError) as error:
+        raise CatgridError(f"{column.name!r} is listed as numeric, but: {error}.") from error
 
 
 @dataclass(frozen=True)

@@ -19,7 +19,7 @@ class SavedEmbedding(Encoder):
     Categories that the file does not have stay one-hot. With `sha256`, any other file is refused.
     """
 
-    path: str
+    path: str | Path
     sha256: str | None = None
 
     def fit_design(self, X: pd.DataFrame, target: Target | None) -> Design:
