@@ -128,6 +128,25 @@ def test_the_network_sees_nothing_beyond_the_training_range():
     assert scaler(np.float32([[1e9]])) == scaler(np.float32([[1.0]]))
 
 
+def test_an_infinite_number_is_clipped_and_does_not_erase_its_column():
+    numbers = np.float32([[-np.inf], [0], [1], [np.inf]])
+    assert Scaler(numbers)(numbers)[:, 0].tolist() == [-1, -1, 1, 1]
+
+
+def test_the_network_stops_after_its_last_round_if_more_are_asked_for():
+    network = MLP(rounds=99, min_steps=20, epochs=1)
+    network.fit(*problem(40))
+    assert network.rounds_ == 20
+
+
+@pytest.mark.parametrize("kind", [XGBoost, CatBoost])
+def test_without_patience_a_booster_keeps_all_its_trees(kind):
+    (X, target), booster = problem(), kind(n_trees=9, patience=None)
+    booster.overruns = True
+    booster.fit(X, target, watch=(X, Target(-target.y)))
+    assert booster.rounds_ == 9 and not booster.checkpoints()
+
+
 def fitted_network(numeric, y, classes=0, **codes):
     coded = tuple(Coded(name, c.astype(np.int32), c.max()) for name, c in codes.items())
     X = Design(np.float32(numeric).reshape(len(y), -1), ("x",), coded)
@@ -170,6 +189,16 @@ def test_any_estimator_copes_with_one_hot_and_missing_numbers(regressor):
     adapter = Estimator(regressor=regressor)
     adapter.fit(X, target)
     assert np.corrcoef(adapter.predict(X), target.y)[0, 1] > 0.8
+
+
+def test_a_regressor_that_gives_a_column_gives_a_value_per_row():
+    class Column(Ridge):
+        def predict(self, X):
+            return super().predict(X)[:, None]
+
+    (X, target), adapter = problem(), Estimator(regressor=Column())
+    adapter.fit(X, target)
+    assert adapter.predict(X).shape == target.y.shape
 
 
 def test_a_classifier_is_skipped_for_regression():

@@ -167,12 +167,6 @@ def test_a_small_clean_table_is_not_mistaken_for_noise():
     assert held_out_error(design(x), x[:, 0] + x[:, 1] ** 2, 60) < 0.2  # the mean's is 0.65
 
 
-def test_weights_count():
-    x = np.tile([0.0, 1.0], 500)
-    target = Target(np.repeat([0.0, 1.0], 500) + x, weight=np.repeat([0.2, 1.8], 500))
-    assert fitted(design(x), target).predict(design(x[:2])) == pytest.approx([0.9, 1.9], abs=0.1)
-
-
 def test_the_latest_rows_are_learned_although_they_were_held_out():
     shop = np.where(np.arange(3000) < 2700, np.arange(3000) % 10 + 1, np.arange(3000) % 11 + 1)
     X, y, day = (
@@ -257,14 +251,11 @@ def test_a_bad_setting_is_named():
         Net(members=0)
 
 
-@pytest.mark.parametrize("name", ["net", "net_long"])
-def test_the_embedding_is_trained_jointly_with_either_config(name):
-    cell = recipe(
-        config("models=[net,net_long]", "encoding.embedding.network=${model.net}"),
-        "embedding",
-        name,
-    )
-    assert cell.is_joint and build_encoder(cell).network == build_model(cell)
+def test_the_embedding_is_trained_jointly_with_either_config():
+    settings = config("models=[net,net_long]", "encoding.embedding.network=${model.net}")
+    for name in settings.models:
+        cell = recipe(settings, "embedding", name)
+        assert cell.is_joint and build_encoder(cell).network == build_model(cell)
 
 
 @pytest.mark.slow

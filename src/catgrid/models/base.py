@@ -66,7 +66,8 @@ class Model:
 
     def checkpoints(self) -> list[int]:
         """The rounds, in rising order, that a fit which overran can be stopped at."""
-        if not (self.rewinds and self.overruns and self.history):
+        stops = getattr(self, "patience", True)
+        if not (self.rewinds and self.overruns and self.history and stops):
             return []
         steps = np.arange(np.ceil(2 * np.log2(len(self.history))) + 1)
         most = getattr(self, "n_trees", np.inf)

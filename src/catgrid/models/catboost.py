@@ -46,7 +46,7 @@ class CatBoost(Booster):
         )
         self.history = next(iter(booster.evals_result_["validation"].values())) if watch else []
         self.rounds_ = booster.tree_count_
-        if self.overruns and self.history:
+        if self.checkpoints():
             self.rounds_ = int(np.argmin(self.history)) + 1
 
     def stopped_at(self, rounds: int) -> Self:

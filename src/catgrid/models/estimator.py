@@ -27,12 +27,12 @@ class Estimator(Model):
         if template is None:
             raise Unsupported(f"it has no {'classifier' if target.n_classes else 'regressor'}")
         self.fitted = set_if_present(clone(template), random_state=self.seed, n_jobs=self.threads)
-        tags, matrix = get_tags(self.fitted).input_tags, X.matrix()
+        tags, X = get_tags(self.fitted).input_tags, X.looked_up()
         self.sparse = tags.sparse
         # Scikit-learn's trees take NaN and sparse matrices, but not both at once.
-        fills = not tags.allow_nan or not isinstance(matrix, np.ndarray)
+        fills = not tags.allow_nan or bool(X.coded)
         imputer = SimpleImputer(strategy="median", add_indicator=True, keep_empty_features=True)
-        self.imputer = imputer.fit(X.looked_up().numeric) if fills and X.looked_up().names else None
+        self.imputer = imputer.fit(X.numeric) if fills and X.names else None
         weighted = target.weight is not None and has_fit_parameter(self.fitted, "sample_weight")
         options = {"sample_weight": target.weight} if weighted else {}
         self.n_classes = target.n_classes
@@ -55,8 +55,10 @@ class FittedEstimator:
     n_classes: int
 
     def predict(self, X: Design) -> np.ndarray:
-        method = self.estimator.predict_proba if self.n_classes else self.estimator.predict
-        return np.asarray(method(self.matrix(X)))
+        if self.n_classes:
+            return np.asarray(self.estimator.predict_proba(self.matrix(X)))
+        # Some regressors give a column, which would broadcast against the targets.
+        return np.asarray(self.estimator.predict(self.matrix(X))).reshape(len(X))
 
     def matrix(self, X: Design) -> Any:
         X = X.looked_up()

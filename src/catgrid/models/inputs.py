@@ -17,6 +17,8 @@ class Scaler:
     """Clips to the training range, draws in long tails, standardises and flags missing values."""
 
     def __init__(self, numeric: np.ndarray) -> None:
+        if np.isinf(numeric).any():  # these must not set the range that they are clipped to
+            numeric = np.where(np.isinf(numeric), np.nan, numeric)
         missing = np.isnan(numeric)
         filled = np.where(empty, 0, numeric) if (empty := missing.all(axis=0)).any() else numeric
         self.low, self.high = np.nanmin(filled, axis=0), np.nanmax(filled, axis=0)

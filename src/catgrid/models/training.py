@@ -83,9 +83,8 @@ def _gradients(
     width = table.shape[1]
     slope = slope[:, batch.x.shape[1] :] if embedded else slope[:, None].expand(*rows.shape, -1)
     total = table.new_zeros(len(table if touched is None else touched), width)
-    return gradients | {
-        "table": total.index_add_(0, rows.flatten(), slope.reshape(-1, width))
-    }, touched
+    gradients["table"] = total.index_add_(0, rows.flatten(), slope.reshape(-1, width))
+    return gradients, touched
 
 
 def _start(mlp: MLP, X: Design, target: Target) -> network.Weights:
@@ -163,7 +162,7 @@ def train(
             if held is not None:
                 outputs = _outputs(optimiser.average, held.x, held.table_rows, mlp)
                 history.append(float(network.loss(outputs, held.y, held.weight, mlp.absolute)))
-            best = int(np.argmin(history)) + 1 if history else rounds or CHECKS
+            best = int(np.argmin(history)) + 1 if history else min(rounds or CHECKS, CHECKS)
             if done == best:
                 state = {name: w.cpu().numpy().copy() for name, w in optimiser.average.items()}
             if done >= best + (mlp.patience or 0) * bool(history):

@@ -54,10 +54,8 @@ class Learner:
         self.net, self.n_classes, self.embedded = net, target.n_classes, widths is not None
         self.kind = target.take(slice(0))  # no rows, since the learner is copied often
         self.baseline, self.starts = survey.baseline, unknown_rows(X)
-        self.rng, self.regulariser = (
-            np.random.default_rng(net.seed),
-            Regulariser(len(X), np.zeros(len(X.coded))),
-        )
+        self.rng = np.random.default_rng(net.seed)
+        self.regulariser = Regulariser(len(X), np.zeros(len(X.coded)))
         growth = (len(X) / 10_000) ** 0.4
         self.size = min(len(X), math.ceil(net.batch_size * growth))
         self.rounds = net.rounds or math.ceil(net.steps / ROUND)
@@ -191,9 +189,8 @@ class Learner:
         losses = self.losses(trace.outputs, held)
         constant = self.losses(np.tile(self.baseline, (1, len(losses), 1)), held).sum()
         errors = self._errors(layers.expected(trace.outputs, self.n_classes).mean(axis=0), held)
-        errors /= (
-            1 if self.n_classes else losses.mean() or 1
-        )  # as for a normal or Laplace likelihood
+        if not self.n_classes:  # as for a normal or Laplace likelihood
+            errors /= losses.mean() or 1
         overall = (errors * (trace.outputs.mean(axis=0) - self.baseline)).sum(axis=1)
         noise = float(losses.sum() / constant) ** (1 + self.kind.absolute) if constant else 1.0
         self.regulariser.update(noise, overall, self._by_category(trace, errors, held))

@@ -20,8 +20,8 @@ class Adam:
         self.shapes = {name: values.shape for name, values in weights.items()}
         self.values = np.concatenate([values.ravel() for values in weights.values()])
         self.average, self.steps = self.values.copy(), 0
-        blank = (np.zeros_like(self.values) for _ in range(5))
-        self.gradient, self.first, self.second, self.pace, self.decays = blank
+        zeros = (np.zeros_like(self.values) for _ in range(5))
+        self.gradient, self.first, self.second, self.pace, self.decays = zeros
         for name, pace in self.named(self.pace).items():
             pace[:] = paces.get(name, 1)
         for name, decays in self.named(self.decays).items():

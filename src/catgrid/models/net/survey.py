@@ -40,15 +40,8 @@ def survey(X: Design, target: Target, rows: np.ndarray, bins: int, most_curves: 
     trust = np.sqrt(shares / CLEAR_SHARE).clip(rows_per_level / (rows_per_level + MANY_ROWS), 1)
     curved, knots, relevance = _numbers(X.numeric, values, bins, most_curves)
     if not target.n_classes:
-        return Survey(
-            curved,
-            knots,
-            relevance,
-            trust,
-            slopes,
-            intercepts,
-            np.atleast_1d(best_constant(target)),
-        )
+        baseline = np.atleast_1d(best_constant(target))
+        return Survey(curved, knots, relevance, trust, slopes, intercepts, baseline)
     odds = mean + 0.5 / len(X)
     baseline = np.log(odds if target.n_classes > 2 else odds / (1 - mean + 0.5 / len(X)))
     return Survey(curved, knots, relevance, trust, 0 * slopes, baseline, baseline)
