@@ -57,7 +57,7 @@ OVERRIDES = {
 MODULES = {
     "models/xgboost.py": models("xgboost"),
     "models/catboost.py": models("catboost"),
-    "models/optimiser.py": network,
+    "models/mlp_optimiser.py": network,
     "trees/grower.py": models("cart", "oblivious"),
     "encodings/statistics.py": encodings("target_stat"),
     "encodings/embedding.py": encodings("embedding"),

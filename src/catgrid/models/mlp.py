@@ -75,7 +75,7 @@ class MLP(Embedder):
 
 @dataclass(frozen=True)
 class Network:
-    """`network.forward` in NumPy. It agrees with torch to the rounding of float32."""
+    """`mlp_layers.forward` in NumPy. It agrees with torch to the rounding of float32."""
 
     scaler: Scaler
     weights: dict[str, np.ndarray]
@@ -110,6 +110,6 @@ def _product(x: np.ndarray, weight: np.ndarray) -> np.ndarray:
 
 
 def _training() -> ModuleType:
-    import catgrid.models.training
+    import catgrid.models.mlp_training
 
-    return catgrid.models.training
+    return catgrid.models.mlp_training

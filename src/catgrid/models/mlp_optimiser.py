@@ -3,7 +3,7 @@
 import torch
 from torch.optim.adamw import adamw
 
-from catgrid.models.network import Weights
+from catgrid.models.mlp_layers import Weights
 
 SETTINGS = {"beta1": 0.9, "beta2": 0.99, "eps": 1e-7, "amsgrad": False, "maximize": False}
 

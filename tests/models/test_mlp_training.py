@@ -3,7 +3,8 @@ import pytest
 import torch
 
 from catgrid.design import Design, Target
-from catgrid.models import network, training
+from catgrid.models import mlp_layers as layers
+from catgrid.models import mlp_training as training
 from catgrid.models.mlp import MLP
 
 
@@ -13,7 +14,7 @@ from catgrid.models.mlp import MLP
 def test_the_gradients_are_autograds(outputs, absolute, widths, dropout):
     rng, mlp = np.random.default_rng(0), MLP(hidden=[6, 5], dropout=dropout)
     mlp.widths, mlp.absolute, embedded = widths, absolute, widths is not None
-    state = network.initial(np.ones((4, outputs)), np.zeros(outputs), 7, widths, mlp.hidden, rng)
+    state = layers.initial(np.ones((4, outputs)), np.zeros(outputs), 7, widths, mlp.hidden, rng)
     weights = {name: torch.tensor(rng.normal(size=w.shape)).float() for name, w in state.items()}
     y = torch.tensor(rng.integers(3, size=9))
     batch = training.Rows(
@@ -25,10 +26,10 @@ def test_the_gradients_are_autograds(outputs, absolute, widths, dropout):
     torch.manual_seed(0)
     ours, _ = training._gradients(mlp, weights, batch, sparse=False)
     torch.manual_seed(0)
-    found = network.look_up(weights["table"].requires_grad_(), batch.table_rows, embedded)
+    found = layers.look_up(weights["table"].requires_grad_(), batch.table_rows, embedded)
     leaves = {name: w.requires_grad_() for name, w in weights.items()}
-    predicted = network.forward(leaves, batch.x, found, embedded, dropout)[-1]
-    network.loss(predicted, batch.y, batch.weight, absolute).backward()
+    predicted = layers.forward(leaves, batch.x, found, embedded, dropout)[-1]
+    layers.loss(predicted, batch.y, batch.weight, absolute).backward()
     torch.testing.assert_close(ours, {name: w.grad for name, w in leaves.items()})
 
 

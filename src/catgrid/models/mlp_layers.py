@@ -1,4 +1,4 @@
-"""The network's weights, its forward pass and its gradients."""
+"""The weights of `mlp`, its forward pass and its gradients."""
 
 from collections.abc import Sequence
 from itertools import pairwise

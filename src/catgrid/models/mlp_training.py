@@ -1,4 +1,4 @@
-"""Trains the network on batches sliced from tensors, and predicts with it."""
+"""Trains `mlp` on batches sliced from tensors, and predicts with it."""
 
 from __future__ import annotations
 
@@ -12,10 +12,10 @@ import torch
 from torch.nn.functional import pad
 
 from catgrid.design import Design, Target
-from catgrid.models import network
+from catgrid.models import mlp_layers as layers
 from catgrid.models.inputs import Parts, ridge, table_rows, unknown_rows
 from catgrid.models.loss import as_errors, row_losses, row_weights
-from catgrid.models.optimiser import Optimiser
+from catgrid.models.mlp_optimiser import Optimiser
 
 if TYPE_CHECKING:
     from catgrid.models.mlp import MLP
@@ -57,26 +57,26 @@ def _batches(data: Rows, size: int, unknown: torch.Tensor, mask: torch.Tensor) -
 
 
 def _outputs(
-    weights: network.Weights, x: torch.Tensor, rows: torch.Tensor, mlp: MLP
+    weights: layers.Weights, x: torch.Tensor, rows: torch.Tensor, mlp: MLP
 ) -> torch.Tensor:
     """In padded batches of one shape, so that a row's rounding does not depend on its company."""
     outputs, embedded = [], mlp.widths is not None
     for part, own in zip(x.split(PREDICTION_BATCH), rows.split(PREDICTION_BATCH), strict=True):
         padding = 0, 0, 0, PREDICTION_BATCH - len(part)
-        found = pad(network.look_up(weights["table"], own, embedded), padding)
-        outputs.append(network.forward(weights, pad(part, padding), found, embedded)[-1])
+        found = pad(layers.look_up(weights["table"], own, embedded), padding)
+        outputs.append(layers.forward(weights, pad(part, padding), found, embedded)[-1])
     return torch.cat(outputs)[: len(x)]
 
 
 def _gradients(
-    mlp: MLP, weights: network.Weights, batch: Rows, sparse: bool
-) -> tuple[network.Weights, torch.Tensor | None]:
+    mlp: MLP, weights: layers.Weights, batch: Rows, sparse: bool
+) -> tuple[layers.Weights, torch.Tensor | None]:
     """If `sparse`, the table's gradient is for the rows that the batch touches, which come too."""
     rows, table, embedded = batch.table_rows, weights["table"], mlp.widths is not None
-    found = network.look_up(table, rows, embedded)
-    *inputs, outputs = network.forward(weights, batch.x, found, embedded, mlp.dropout)
-    slope = network.loss_slope(outputs, batch.y, batch.weight, mlp.absolute)
-    gradients, slope = network.backward(weights, inputs, slope, embedded, 1 - mlp.dropout or 1)
+    found = layers.look_up(table, rows, embedded)
+    *inputs, outputs = layers.forward(weights, batch.x, found, embedded, mlp.dropout)
+    slope = layers.loss_slope(outputs, batch.y, batch.weight, mlp.absolute)
+    gradients, slope = layers.backward(weights, inputs, slope, embedded, 1 - mlp.dropout or 1)
     if not rows.shape[1]:
         return gradients, None
     touched, rows = torch.unique(rows, return_inverse=True) if sparse else (None, rows)
@@ -87,7 +87,7 @@ def _gradients(
     return gradients, touched
 
 
-def _start(mlp: MLP, X: Design, target: Target) -> network.Weights:
+def _start(mlp: MLP, X: Design, target: Target) -> layers.Weights:
     """Weights that give the ridge regression, or the classes' shares."""
     if target.n_classes:
         slopes = np.zeros((X.numeric.shape[1], target.n_classes))
@@ -95,7 +95,7 @@ def _start(mlp: MLP, X: Design, target: Target) -> network.Weights:
     else:
         slopes, intercepts = ridge(X.numeric, target)
     rng = np.random.default_rng(mlp.seed)
-    state = network.initial(slopes, intercepts, unknown_rows(X)[-1], mlp.widths, mlp.hidden, rng)
+    state = layers.initial(slopes, intercepts, unknown_rows(X)[-1], mlp.widths, mlp.hidden, rng)
     return {name: torch.tensor(values, device=mlp.device) for name, values in state.items()}
 
 
@@ -161,7 +161,7 @@ def train(
         for done, optimiser in enumerate(_rounds(mlp, X, target), 1):
             if held is not None:
                 outputs = _outputs(optimiser.average, held.x, held.table_rows, mlp)
-                history.append(float(network.loss(outputs, held.y, held.weight, mlp.absolute)))
+                history.append(float(layers.loss(outputs, held.y, held.weight, mlp.absolute)))
             best = int(np.argmin(history)) + 1 if history else min(rounds or CHECKS, CHECKS)
             if done == best:
                 state = {name: w.cpu().numpy().copy() for name, w in optimiser.average.items()}
