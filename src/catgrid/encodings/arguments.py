@@ -24,7 +24,8 @@ def as_frame(X: Any) -> pd.DataFrame:
 
 def as_target(y: Any, kind: TargetType) -> Target:
     if isinstance(y, Target):
-        target = replace(y, **{k: np.asarray(v) for k, v in vars(y).items() if np.ndim(v)})
+        arrays: dict[str, Any] = {k: np.asarray(v) for k, v in vars(y).items() if np.ndim(v)}
+        target = replace(y, **arrays)
         _check_finite(pd.Series(target.y))
         if target.groups is None:
             return target

@@ -120,7 +120,8 @@ class Encoder(TransformerMixin, BaseEstimator):
             raise CatgridError("X has no rows.")
         if (target := self._read_target(y)) and len(target.y) != len(X):
             raise CatgridError(f"X has {len(X)} rows, but y has {len(target.y)}.")
-        self.exact_ = needs_float64(numbers(X, self.numeric, np.float64))
+        rounded = [name for name, column in columns(X, self.numeric) if column.dtype != np.float32]
+        self.exact_ = needs_float64(numbers(X, rounded, np.float64))
         return self.fit_design(X, target)
 
     def _matrix(self, X: pd.DataFrame, design: Design) -> Any:
