@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, Literal, NamedTuple, Self
 
 import pandas as pd
@@ -60,7 +61,7 @@ class Table(Exhibit):
         named = [dict(zip(columns, row, strict=True)) for row in rows]
         return cls(name, title, named, formats, **options)
 
-    @property
+    @cached_property
     def columns(self) -> list[str]:
         """Those that hold anything."""
         names = dict.fromkeys(name for row in self.rows for name in row)
@@ -117,14 +118,15 @@ class Lookup(Table):
     most: int | None = field(default=8, kw_only=True)
 
     @property
-    def packed(self) -> tuple[list[str], list[list[int]]]:
+    def packed(self) -> tuple[list[str], list[tuple[int, ...]]]:
         """Each distinct text once, and the rows as numbers of those."""
-        columns, texts = self.columns, dict[str, int]()
-        rows = [
-            [texts.setdefault(self.entry(row, column).whole, len(texts)) for column in columns]
-            for row in self.rows
-        ]
-        return list(texts), rows
+        texts, numbers = dict[str, int](), []
+        for column in self.columns:
+            values = [row.get(column) for row in self.rows]
+            written = {v: self.entry({column: v}, column).whole for v in dict.fromkeys(values)}
+            known = {v: texts.setdefault(text, len(texts)) for v, text in written.items()}
+            numbers.append(map(known.__getitem__, values))
+        return list(texts), list(zip(*numbers, strict=True))
 
 
 def _absent(value: Any) -> bool:

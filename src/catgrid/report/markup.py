@@ -55,16 +55,13 @@ def table_latex(table: Table) -> str:
 
 def table_csv(table: Table) -> str:
     """The numbers unrounded, with an interval's ends in columns of their own."""
-    columns, rows = table.columns, []
-    for row in table.rows:
-        flat: dict[str, Any] = {}
-        for name in columns:
-            if isinstance(value := row.get(name), Estimate):
-                flat |= {name: value.value, f"{name} low": value.low, f"{name} high": value.high}
-            else:
-                flat[name] = value
-        rows.append(flat)
-    return csv(pd.DataFrame(rows), table.synthetic)
+    columns: dict[str, Any] = {}
+    for name in table.columns:
+        columns[name] = values = [row.get(name) for row in table.rows]
+        if Estimate in set(map(type, values)):
+            ends = (v if isinstance(v, Estimate) else (v, None, None) for v in values)
+            columns[name], columns[f"{name} low"], columns[f"{name} high"] = zip(*ends, strict=True)
+    return csv(pd.DataFrame(columns), table.synthetic)
 
 
 def _block(block: Block | None) -> str:

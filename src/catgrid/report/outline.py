@@ -52,8 +52,7 @@ def outline(
     title = wanted.get("title") or results.name
     if list(results.tasks) == [OWN_TABLE]:
         title += f" for “{tasks[0].task.data.about.target}” in {tasks[0].label}"
-        if tasks[0].selected:
-            usage.add_commands(answers[0], results, tasks[0], folder)
+    usage.add_commands(answers[0], results, tasks, folder)
     led = [s for s in tasks if s.selected and len(tasks) <= MOST_LEADERBOARDS]
     leaders = [grid.leaderboard(Scores(s.task.whole()) if s.task.reload else s) for s in led]
     return Document(title, _synthetic(tasks), answers, warnings, caveats, leaders, chapters)

@@ -9,8 +9,8 @@ from catgrid.report.document import Chart, Document, Exhibit, HeatMap, Map, Tabl
 from catgrid.report.figures import charts, heat
 from catgrid.report.outline import FileNames, outline
 from catgrid.report.predictions import write_predictions
-from catgrid.report.scores import OWN_TABLE, Scores
-from catgrid.report.sections import embeddings
+from catgrid.report.scores import Scores
+from catgrid.report.sections import embeddings, usage
 from catgrid.report.templating import fill
 
 
@@ -24,11 +24,14 @@ def render(results: Results, folder: Path) -> str:
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_bytes(text.encode())
     write_predictions(results, folder / "predictions.parquet")
-    if OWN_TABLE not in results.tasks:  # no command in its answer names the folder
-        return markup.plain(document)
-    home, here = results.folder.resolve(), Path.cwd()
+    usage.add_commands(document.answers[0], results, tasks, _as_typed(results.folder))
+    return markup.plain(document)
+
+
+def _as_typed(folder: Path) -> str:
+    home, here = folder.resolve(), Path.cwd()
     typed = str(home.relative_to(here) if home.is_relative_to(here) else home)
-    return markup.plain(outline(results, tasks, "./" * typed.startswith("-") + typed, whole=False))
+    return "./" * typed.startswith("-") + typed
 
 
 def summary(results: Results) -> str:

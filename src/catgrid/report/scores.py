@@ -59,6 +59,7 @@ class Scores:
         self.selected = task.selected if task.selected in self.runs else None
         self.leaky = {r.encoding for r in task.records if r.config.get("encoding", {}).get("leaky")}
         self._row_losses: dict[Cell, np.ndarray] = {}
+        self._compared: dict[tuple, list[Estimate]] = {}
 
     @cached_property
     def whole_grid(self) -> "Scores":
@@ -185,7 +186,11 @@ class Scores:
         return [cell for cell, gap in self.gaps.items() if cell in self.cells and not gap.sign]
 
     def compare(self, pairs: list[tuple[Cell, Cell]]) -> list[Estimate]:
-        return self.metric.compare([(self.statistics[a], self.statistics[b]) for a, b in pairs])
+        """How much worse the first of each pair is, with intervals that hold all at once."""
+        if (key := tuple(pairs)) not in self._compared:
+            errors = [(self.statistics[a], self.statistics[b]) for a, b in pairs]
+            self._compared[key] = self.metric.compare(errors)
+        return self._compared[key]
 
     def margin(self, cell: Cell) -> float:
         """The change from this cell that an interval must rule out to show that there is none."""

@@ -126,7 +126,8 @@ def _colour(series: Series) -> str:
 
 def _paths(series: Series, x: np.ndarray, y: np.ndarray, zero: float) -> list[Path]:
     """From the series' pixels. `zero` is where its bars start."""
-    at = [f"{a:g} {b:g}" for a, b in zip(x, y, strict=True) if math.isfinite(a + b)]
+    points = zip(x.tolist(), y.tolist(), strict=True)
+    at = [f"{a:g} {b:g}" for a, b in points if math.isfinite(a + b)]
     style, colour, line = series.style, _colour(series), "M" * bool(at) + "L".join(at)
     if style == "front":  # faint, as labels cross it
         return [{"d": line, "stroke": MUTED, "stroke-width": 5, "opacity": 0.18}]
@@ -184,10 +185,9 @@ def _labels(chart: Chart, x: Scale, y: Scale) -> Iterator[tuple[str, str, float,
     points = np.vstack([np.column_stack([x(s.x), y(s.y)]) for s in chart.series])
     taken = np.hstack([points - 4, points + 4])[np.isfinite(points).all(axis=1)]
     bounds = np.sort([x.pixels, y.pixels]).T.ravel()
-    for number, box in labels.place(anchors, sizes, taken, bounds):
+    for number, box, end in labels.place(anchors, sizes, taken, bounds):
         anchor = anchors[number]
-        line = labels.leader(anchor, box)
-        leader = "M{:.1f} {:.1f}L{:.1f} {:.1f}".format(*line[0], *line[-1]) if len(line) else ""
+        leader = "" if end is None else "M{:.1f} {:.1f}L{:.1f} {:.1f}".format(*anchor, *end)
         side, at = ("start", box[0]) if anchor[0] <= box[0] else ("end", box[2])
         if box[0] < anchor[0] < box[2]:
             side, at = "middle", anchor[0]

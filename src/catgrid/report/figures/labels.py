@@ -1,6 +1,7 @@
 """Finds places for points' labels where they cover neither each other nor any point."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 
@@ -8,47 +9,60 @@ import numpy as np
 BESIDE = 8.5
 ANGLES = np.radians([0, 180, 35, 145, 325, 215, 90, 270, 65, 115, 295, 245])
 AROUND = np.column_stack([np.cos(ANGLES), np.sin(ANGLES)]).round(3)
-OFFSETS = np.vstack(
-    [AROUND[:2] * BESIDE, *(AROUND * far for far in (13, 21, 31, 43, 58, 78, 100, 125))]
-)
+# The places that are tried, nearest first: the number of each one's angle, and its distance.
+WAYS = np.r_[0, 1, np.tile(np.arange(len(ANGLES)), 8)]
+DISTANCES = np.r_[BESIDE, BESIDE, np.repeat([13, 21, 31, 43, 58, 78, 100, 125], len(ANGLES))]
+OFFSETS = AROUND[WAYS] * DISTANCES[:, None]
+# A line is checked at these distances, as boxes without a size.
+ALONG = np.arange(0, DISTANCES.max(), 4)
+RAYS = np.tile(AROUND[:, None] * ALONG[:, None], 2)
 
 
-def leader(anchor: np.ndarray, box: np.ndarray) -> np.ndarray:
-    """Points along a line from the anchor to its label; none if the two are side by side."""
-    end = np.clip(anchor, box[:2], box[2:])
-    length = np.linalg.norm(end - anchor)
-    return np.linspace(anchor, end, int(length / 3) if length > BESIDE + 1 else 0)
+class Placed(NamedTuple):
+    number: int
+    box: np.ndarray  # left, top, right, bottom
+    leader: np.ndarray | None  # where the line from the point ends, if there is one
 
 
 def _hits(boxes: np.ndarray, others: np.ndarray) -> np.ndarray:
-    apart = (boxes[:, None, :2] >= others[:, 2:]) | (boxes[:, None, 2:] <= others[:, :2])
-    return ~np.all(apart.any(axis=2), axis=1)
+    """Whether each box overlaps any of the others."""
+    left, top, right, bottom = boxes.T.astype(np.float32, order="C")
+    lefts, tops, rights, bottoms = others.T.astype(np.float32, order="C")[..., None]
+    return ((left < rights) & (top < bottoms) & (right > lefts) & (bottom > tops)).any(axis=0)
 
 
 def place(
     anchors: np.ndarray, sizes: np.ndarray, taken: np.ndarray, bounds: np.ndarray
-) -> list[tuple[int, np.ndarray]]:
-    """Each label's number and box (left, top, right, bottom), unless there is no room for it."""
+) -> list[Placed]:
+    """The labels that have room within the bounds, and outside the boxes that are taken."""
+    centres = anchors[:, None] + OFFSETS + np.sign(OFFSETS) * sizes[:, None] / 2
+    boxes = np.dstack([centres - sizes[:, None] / 2, centres + sizes[:, None] / 2])
+    free = ((boxes[..., :2] >= bounds[:2]) & (boxes[..., 2:] <= bounds[2:])).all(axis=2)
+    free[free] = ~_hits(boxes[free], taken)
     order = list(range(len(anchors)))
-    first = dict(_in_turn(order, anchors, sizes, taken, bounds))
+    first = list(_in_turn(order, anchors, boxes, free))
     if len(first) < len(order):  # give those that were crowded out the first choice
-        order.sort(key=first.__contains__)
-        first = max(first, dict(_in_turn(order, anchors, sizes, taken, bounds)), key=len)
-    return list(first.items())
+        order.sort(key={label.number for label in first}.__contains__)
+        first = max(first, list(_in_turn(order, anchors, boxes, free)), key=len)
+    return first
 
 
 def _in_turn(
-    order: list[int], anchors: np.ndarray, sizes: np.ndarray, taken: np.ndarray, bounds: np.ndarray
-) -> Iterator[tuple[int, np.ndarray]]:
-    placed = np.empty((0, 4))
+    order: list[int], anchors: np.ndarray, boxes: np.ndarray, free: np.ndarray
+) -> Iterator[Placed]:
+    """No label covers another or another's line, and no line crosses a label."""
+    placed, lines = np.empty((2, 0, 4))
     for number in order:
-        anchor, size = anchors[number], sizes[number]
-        centres = anchor + OFFSETS + np.sign(OFFSETS) * size / 2
-        boxes = np.hstack([centres - size / 2, centres + size / 2])
-        inside = (boxes[:, :2] >= bounds[:2]).all(axis=1) & (boxes[:, 2:] <= bounds[2:]).all(axis=1)
-        for box in boxes[inside & ~_hits(boxes, taken)]:
-            line = np.tile(leader(anchor, box), 2)
-            if not _hits(line, placed).any():
-                taken, placed = np.vstack([taken, box, line]), np.vstack([placed, box])
-                yield number, box
-                break
+        anchor, tried = anchors[number], np.flatnonzero(free[number])
+        tried = tried[~_hits(boxes[number, tried], np.vstack([placed, lines]))]
+        rays = RAYS + np.tile(anchor, 2)
+        if len(tried) and DISTANCES[tried[0]] > BESIDE:
+            crossed = _hits(rays.reshape(-1, 4), placed).reshape(len(ANGLES), -1)
+            clear = np.where(crossed, ALONG, np.inf).min(axis=1)
+            tried = tried[DISTANCES[tried] < clear[WAYS[tried]]]
+        if len(tried):
+            box, distance = boxes[number, tried[0]], DISTANCES[tried[0]]
+            placed = np.vstack([placed, box])
+            if distance > BESIDE:
+                lines = np.vstack([lines, rays[WAYS[tried[0]], distance > ALONG]])
+            yield Placed(number, box, anchor + OFFSETS[tried[0]] if distance > BESIDE else None)

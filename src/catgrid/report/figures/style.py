@@ -1,6 +1,7 @@
 """Colours and text measures that all figures share."""
 
 import textwrap
+from functools import cache
 
 INK, MUTED, RULE, WASH, PAPER = "#1b2430", "#566170", "#e2e6eb", "#eef0f3", "#fff"
 # Okabe and Ito's colours, then three of Tol's: distinct under the common kinds of colour blindness.
@@ -19,9 +20,10 @@ ORANGES = ["#feeacf", "#fdc88c", "#fb9a4b", "#e56b17", "#b04706", "#6f2604"]
 
 def text_width(text: str, size: float) -> float:
     """A generous guess: an SVG's text is set in whichever sans-serif font its reader has."""
-    return size * sum(_character_width(character) for character in text)
+    return size * sum(map(_character_width, text))
 
 
+@cache
 def _character_width(character: str) -> float:
     if character in " .,:;'’|()ijlftrI-":
         return 0.37

@@ -30,8 +30,9 @@ class Learned:
     counts: np.ndarray
     vectors: np.ndarray
 
-    def name(self, level: int) -> str:
-        return self.levels[level] or "(missing)"
+    @property
+    def names(self) -> list[str]:
+        return [level or "(missing)" for level in self.levels.tolist()]
 
     def of(self, levels: pd.Index) -> np.ndarray:
         return self.vectors[self.levels.get_indexer(levels)]
@@ -50,7 +51,7 @@ def learned(task: TaskResults, variant: str) -> dict[str, list[Learned]]:
     # As arrays, since a frame for each of thousands of columns takes seconds.
     for at in fit.groupby(fit).indices.values():
         at = at[np.argsort(-counts[at], kind="stable")]
-        table = Learned(pd.Index(levels[at]), counts[at], np.stack([*vectors[at]], dtype=float))
+        table = Learned(pd.Index(levels[at]), counts[at], np.array([*vectors[at]], float))
         found.setdefault(columns[at[0]], []).append(table)
     return found
 
@@ -88,8 +89,8 @@ def embeddings(scores: Scores) -> Section:
 
 def _chart(column: str, table: Learned, large: bool) -> Chart:
     """Of the commonest levels alone: over all, the main direction tells common from rare."""
-    names = [table.name(k) for k in range(min(len(table.levels), ROOM_LARGE))]
-    used = np.cumsum([np.clip(len(name), 12, 30) for name in names])
+    names = table.names[:ROOM_LARGE]
+    used = np.clip([*map(len, names)], 12, 30).cumsum()
     count = np.count_nonzero(used <= (ROOM_LARGE if large else ROOM_SMALL))
     plane, shares = geometry.components(table.vectors[:count])
     x, y = (
@@ -106,12 +107,13 @@ def _chart(column: str, table: Learned, large: bool) -> Chart:
 def _neighbours(tables: dict[str, Learned]) -> Lookup:
     rows: list[dict] = []
     for column, table in tables.items():
-        names = [level or "(missing)" for level in table.levels]
+        names = np.array(table.names, object)
         first = min(len(names), MOST_PAIRS // len(names), MOST_LISTED - len(rows))
+        nearest = names[geometry.neighbours(table.vectors, first, len(NEIGHBOURS))]
+        own = names[:first], [column] * first, table.counts[:first].tolist()
         rows += [
-            {"Level": names[k], "Category": column, "Rows": int(table.counts[k])}
-            | {rank: names[other] for rank, other in zip(NEIGHBOURS, nearest, strict=False)}
-            for k, nearest in enumerate(geometry.neighbours(table.vectors, first, len(NEIGHBOURS)))
+            dict(zip(("Level", "Category", "Rows", *NEIGHBOURS), row, strict=False))
+            for row in zip(*own, *nearest.T, strict=True)
         ]
     note = "A level with few training rows has learned little."
     if len(rows) < (count := sum(len(table.levels) for table in tables.values())):

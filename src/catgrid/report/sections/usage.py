@@ -11,7 +11,7 @@ from catgrid.engine.record import Cell
 from catgrid.engine.results import Results, TaskResults
 from catgrid.report import terms
 from catgrid.report.document import Answer, Command, Section
-from catgrid.report.scores import Scores
+from catgrid.report.scores import OWN_TABLE, Scores
 from catgrid.report.sections.answer import cheapest_tie
 
 HERE = "."  # the page knows no path, so its commands are given from its own folder
@@ -23,8 +23,10 @@ def is_current(results: Results) -> bool:
     return "logged" in results.config
 
 
-def add_commands(found: Answer, results: Results, scores: Scores, folder: str | None) -> None:
+def add_commands(found: Answer, results: Results, tasks: list[Scores], folder: str | None) -> None:
     """`folder` is as the reader would type it. With none, the reader has a result in Python."""
+    if list(results.tasks) != [OWN_TABLE] or not (scores := tasks[0]).selected:
+        return  # no model is saved
     tie = cheapest_tie(scores.own) if is_current(results) else None
     values = is_current(results) and not scores.task.data.about.classes
     if folder is None:

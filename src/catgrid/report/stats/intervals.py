@@ -147,9 +147,9 @@ def _margins(statistics: Sequence[Statistic], jointly: bool) -> np.ndarray:
 def _pivots(influence: np.ndarray) -> np.ndarray:
     """|t| for each resample and statistic, from influences of norm one."""
     count = len(influence)
-    draws = _draws(count)
-    shift = draws @ influence
-    variance = draws @ np.square(influence) - np.square(shift) / count
+    powers = np.hstack([influence, np.square(influence)], dtype=np.float32)
+    shift, squares = np.hsplit((_draws(count) @ powers).astype(float), 2)
+    variance = squares - np.square(shift) / count
     # A resample of a few units can have no spread at all.
     return np.abs(shift) / np.sqrt(np.maximum(variance, 1e-4))
 
@@ -157,5 +157,8 @@ def _pivots(influence: np.ndarray) -> np.ndarray:
 @lru_cache(maxsize=2)
 def _draws(count: int) -> np.ndarray:
     """How often each resample holds each unit."""
-    picks = np.random.default_rng(0).integers(count, size=(RESAMPLES, count))
-    return np.array([np.bincount(row, minlength=count) for row in picks], float)
+    rng, draws = np.random.default_rng(0), np.empty((RESAMPLES, count), np.float32)
+    for block in np.split(draws, 40):  # small arrays are reused, where large ones cost page faults
+        picks = rng.integers(count, size=block.shape) + count * np.arange(len(block))[:, None]
+        block[:] = np.bincount(picks.ravel(), minlength=block.size).reshape(block.shape)
+    return draws
