@@ -13,7 +13,7 @@ from catgrid.report.subject import Subject
 TROUBLE = """() => {
   const found = [], apart = (a, b) => a.right <= b.left + 1 || b.right <= a.left + 1
       || a.bottom <= b.top + 1.5 || b.bottom <= a.top + 1.5;
-  for (const box of document.querySelectorAll("html, .scroll, pre, .facts div"))
+  for (const box of document.querySelectorAll("html, .scroll, pre, .tiles div"))
     if (box.scrollWidth > box.clientWidth + 1) found.push(`${box.innerText.slice(0, 60)} is cut`);
   for (const svg of [...document.querySelectorAll("svg")].filter(svg => svg.checkVisibility())) {
     const frame = svg.getBoundingClientRect();

@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike
 from catgrid.report import wording
 from catgrid.report.figures.style import BLUES
 from catgrid.report.stats.intervals import Estimate
-from catgrid.report.wording import Columns, Format
+from catgrid.report.wording import Columns, Format, Metric
 
 SYNTHETIC = "Synthetic data"
 PHONE_CHARACTERS = 48
@@ -33,7 +33,7 @@ class Exhibit:
         return self.title + f" ({SYNTHETIC.lower()})" * self.synthetic
 
 
-class Entry(NamedTuple):
+class Written(NamedTuple):
     """What a table shows for one value."""
 
     text: str
@@ -67,16 +67,16 @@ class Table(Exhibit):
         names = dict.fromkeys(name for row in self.rows for name in row)
         return [name for name in names if not all(_absent(row.get(name)) for row in self.rows)]
 
-    def entry(self, row: dict[str, Any], column: str) -> Entry:
+    def entry(self, row: dict[str, Any], column: str) -> Written:
         value = row.get(column)
         if _absent(value):
-            return Entry(wording.ABSENT if column in self.formats else "")
+            return Written(wording.ABSENT if column in self.formats else "")
         if isinstance(value, str):
-            return Entry(value)
+            return Written(value)
         write = self.formats[column]
         if isinstance(value, Estimate):
-            return Entry(write(value.value), wording.interval(value, write))
-        return Entry(write(row[column]))
+            return Written(write(value.value), wording.interval(value, write))
+        return Written(write(row[column]))
 
     def shade(self, row: dict[str, Any], column: str) -> int | None:
         return None
@@ -101,7 +101,7 @@ class HeatMap(Table):
     marks: dict[tuple[str, str], str] = field(default_factory=dict)
     strengths: dict[tuple[str, str], float] = field(default_factory=dict)  # from 0 to 1
 
-    def entry(self, row: dict[str, Any], column: str) -> Entry:
+    def entry(self, row: dict[str, Any], column: str) -> Written:
         entry = super().entry(row, column)
         mark = self.marks.get((next(iter(row.values())), column))
         return entry._replace(text=f"{mark} {entry.text}") if mark else entry
@@ -142,6 +142,13 @@ class Axis:
     log: bool = False
     names: Sequence[str] = ()  # for the positions 0, 1, ...
     includes: Sequence[float] = ()  # values to show, whatever the data's range
+
+    @classmethod
+    def of(cls, metric: Metric, values: Iterable[float], label: str = "") -> Self:
+        """Logarithmic where a poor cell would otherwise squeeze the good ones together."""
+        low, *_, high = sorted(list(values) * 2)
+        log = not metric.higher and 0 < 2 * low < high
+        return cls(label or wording.label(metric.name), metric.tick, log)
 
 
 @dataclass(frozen=True)
@@ -233,7 +240,9 @@ class Chapter:
         return (b for section in self.sections for b in section.blocks if isinstance(b, Exhibit))
 
 
-class Fact(NamedTuple):
+class Tile(NamedTuple):
+    """One of an answer's main figures, at a glance."""
+
     label: str
     value: str
     detail: str = ""
@@ -244,7 +253,7 @@ class Answer:
     topic: str
     headline: str
     sentences: list[str] = field(default_factory=list)
-    facts: list[Fact] = field(default_factory=list)  # the sentences' main figures, at a glance
+    tiles: list[Tile] = field(default_factory=list)
     detail: str = ""  # spells the headline out
     use: Command | None = None  # how to predict
     switch: Command | None = None  # how to take the last sentence's advice

@@ -21,7 +21,10 @@ from catgrid.report.sections import (
     fit,
     grid,
     importance,
+    leaks,
+    ranking,
     trees,
+    tuning,
     usage,
     why,
 )
@@ -54,7 +57,7 @@ def outline(
         title += f" for “{tasks[0].task.data.about.target}” in {tasks[0].label}"
     usage.add_commands(answers[0], results, tasks, folder)
     led = [s for s in tasks if s.selected and len(tasks) <= MOST_LEADERBOARDS]
-    leaders = [grid.leaderboard(Scores(s.task.whole()) if s.task.reload else s) for s in led]
+    leaders = [ranking.leaderboard(Scores(s.task.whole()) if s.task.reload else s) for s in led]
     return Document(title, _synthetic(tasks), answers, warnings, caveats, leaders, chapters)
 
 
@@ -92,7 +95,7 @@ def _chapter(scores: Scores, title: str, sections: list[Section], folded: bool =
 
 
 def _compared(scores: Scores) -> list[Section]:
-    return [grid.ranking(scores), why.why(scores), grid.tuning(scores), grid.leaks(scores)]
+    return [ranking.ranking(scores), why.why(scores), tuning.tuning(scores), leaks.leaks(scores)]
 
 
 def _in_full(results: Results, scores: Scores, title: str) -> Chapter:

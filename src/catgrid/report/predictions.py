@@ -64,8 +64,8 @@ def _schema(tasks: list[TaskResults]) -> pa.Schema:
 
 def _runs(task: TaskResults) -> Iterator[dict[str, pa.Array]]:
     rows, named = task.data.rows, subject_of(task).row_columns
-    facts = {name: pa.array(rows[name].astype(str).tolist(), TEXT) for name in named}
-    facts |= {name: pa.array(rows[name]) for name in ("row", "weight") if name in rows}
+    by_row = {name: pa.array(rows[name].astype(str).tolist(), TEXT) for name in named}
+    by_row |= {name: pa.array(rows[name]) for name in ("row", "weight") if name in rows}
     for record in task.records:
         if record.status == "ok" and record.test is not None:
             test = task.folds[record.fold].test
@@ -73,7 +73,7 @@ def _runs(task: TaskResults) -> Iterator[dict[str, pa.Array]]:
             same["seed"] = pa.array([record.seed])
             same["synthetic"] = pa.array([task.data.about.synthetic])
             columns = {name: value.take(np.zeros_like(test)) for name, value in same.items()}
-            columns |= {name: values.take(test) for name, values in facts.items()}
+            columns |= {name: values.take(test) for name, values in by_row.items()}
             yield columns | _values(task, rows["y"].to_numpy()[test], record)
 
 

@@ -6,14 +6,14 @@ from catgrid.engine.results import Results
 
 CELL = ["task", "encoding", "model"]
 COSTS = ["encode_s", "fit_s", "predict_s", "peak_mb", "size_bytes"]
-FACTS = [*CELL, "fold", "seed", "status", "selected"]
+KEYS = [*CELL, "fold", "seed", "status", "selected"]
 LABELS = ["leaky", "synthetic"]
 
 
 def runs(results: Results) -> pd.DataFrame:
     """A row per run."""
     rows = [
-        {name: getattr(record, name) for name in [*FACTS[:-1], "reason", "log"]}
+        {name: getattr(record, name) for name in [*KEYS[:-1], "reason", "log"]}
         | {
             "selected": task.choices.get(record.fold) == record.cell,
             "leaky": bool(record.config.get("encoding", {}).get("leaky")),
@@ -26,7 +26,7 @@ def runs(results: Results) -> pd.DataFrame:
     main = [task.metric for task in results.tasks.values()]
     found = [*main, *(f"val_{m}" for m in main), *(m for r in results.records for m in r.metrics)]
     measures = sorted(dict.fromkeys([*found, *COSTS]), key=_place)
-    return pd.DataFrame(rows, columns=[*FACTS, *measures, *LABELS, "reason", "log"])
+    return pd.DataFrame(rows, columns=[*KEYS, *measures, *LABELS, "reason", "log"])
 
 
 def _place(measure: str) -> int:
@@ -38,7 +38,7 @@ def _place(measure: str) -> int:
 
 def comparison(results: Results, runs: pd.DataFrame) -> pd.DataFrame:
     """A row per cell, with the means over its finished runs."""
-    measures = list(runs.columns[len(FACTS) : runs.columns.get_loc(LABELS[0])])
+    measures = list(runs.columns[len(KEYS) : runs.columns.get_loc(LABELS[0])])
     finished = runs["status"] == "ok"
     keys = [runs[key] for key in CELL]
     table = runs[measures].astype(float).where(finished).groupby(keys, sort=False).mean()

@@ -63,7 +63,7 @@ def test_the_first_tile_is_the_selected_models_own_error_whatever_the_folds_chos
     scores = Scores(validated(made_up.task("table"), 0.079, lambda r: (r.fold, r.cell) == odd))
     own = np.mean([r.metrics["rmse"] for r in scores.task.records if r.cell == scores.selected])
     found = answer(scores)
-    assert found.facts[0].value == f"{own:.3f}" != scores.written(CHOICES)
+    assert found.tiles[0].value == f"{own:.3f}" != scores.written(CHOICES)
     assert f"gives {scores.written(CHOICES)} " in found.sentences[2]
 
 
@@ -73,7 +73,8 @@ def test_the_years_won_and_lost_are_those_of_each_years_own_choice():
     usual = scores.by_fold(Cell("embedding", "mlp"), "rmspe")
     expected = (scores.by_fold(odd, "rmspe")["2016"] + usual["2017"] + usual["2018"]) / 3
     assert abs(scores.errors[CHOICES].value - expected) < 1e-12
-    assert "choice beat last year’s price in 2 of 3 test years and lost in 1." in told(task)
+    assert "choice beat last year’s price in 2 of 3 test years." in told(task)
+    assert told(task).count("lost in") == 1
     assert "It lost in test year 2016. With so few test years, the difference may be" in told(task)
 
 

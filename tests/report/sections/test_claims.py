@@ -13,7 +13,7 @@ from catgrid.engine.results import Later
 from catgrid.report.document import Exhibit
 from catgrid.report.markup import table_markdown
 from catgrid.report.scores import Scores
-from catgrid.report.sections import cardinality, costs, grid, importance, trees
+from catgrid.report.sections import cardinality, costs, importance, trees, tuning
 from catgrid.report.sections.answer import answer
 from catgrid.report.sections.later import drifts
 
@@ -64,7 +64,7 @@ def test_a_drifting_series_leads_with_the_error_on_later_dates(column):
     squared = np.mean((later.predicted - y) ** 2)
     assert found.headline.startswith(f"On later dates the RMSE is {np.sqrt(squared):.3f}")
     assert shlex.split(found.headline.split("again with")[1])[:2] == ["--time", column]
-    assert found.facts[0][:2] == ("RMSE on later dates", f"{np.sqrt(squared):.3f}")
+    assert found.tiles[0][:2] == ("RMSE on later dates", f"{np.sqrt(squared):.3f}")
     assert f"R² is −{squared / y.var() - 1:.2f} against 0." in found.sentences[0]
     assert "“born”" in found.sentences[1] and "Use a plain neural network" in found.detail
 
@@ -141,7 +141,7 @@ def test_a_wide_interval_does_not_show_that_one_hot_or_tuning_makes_no_differenc
     scores = Scores(made_up.task(data=made_up.table(100), grid=cells))
     family = "all", [scores]
     assert cardinality.verdict(*family).headline.startswith("One-hot may be behind at 8 levels")
-    assert "for 1 there is too little data to tell" in grid.tuning(scores).blocks[0]
+    assert "for 1 there is too little data to tell" in tuning.tuning(scores).blocks[0]
 
 
 @pytest.mark.parametrize(
@@ -170,7 +170,7 @@ def test_every_label_says_which_time_was_measured(config, right, wrong):
         times = [title for title in titles if "time" in title]
         assert times and all(right in title for title in times)
         assert wrong not in repr(blocks).lower()
-    assert f"{right} to fit" in [fact.label.lower() for fact in answer(scores).facts]
+    assert f"{right} to fit" in [tile.label.lower() for tile in answer(scores).tiles]
 
 
 def shuffled(increase, sd):

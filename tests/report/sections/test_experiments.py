@@ -65,7 +65,11 @@ def test_each_step_is_set_against_the_one_before():
         sentence.split(" (")[0].replace(", against the step before", "")
         for sentence in found.sentences[1:]
     ]
-    assert verdicts == ["Measurably helped: weights", "No measurable effect: moon", "Hurt: clock"]
+    assert verdicts == [
+        "Measurably helped: weights",
+        "Too little data to tell: moon",
+        "Hurt: clock",
+    ]
 
 
 def test_a_change_of_choice_is_no_effect_of_the_step():
@@ -73,7 +77,9 @@ def test_a_change_of_choice_is_no_effect_of_the_step():
     before, after = (made_up.task("same", made_up.counties(), cells) for _ in range(2))
     for record in after.records:
         record.metrics["val_rmspe"] *= -1
-    (table,) = ablation.ablation("level", [Scores(before), Scores(after)])[1].blocks
+    found, section = ablation.ablation("level", [Scores(before), Scores(after)])
+    (table,) = section.blocks
+    assert found.sentences[1].startswith("No measurable effect")
     assert table.rows[1]["Selected"] == "Decision tree with one-hot"
     assert table.rows[1][ablation.CHANGE].value == 0
 
@@ -82,3 +88,4 @@ def test_steps_on_different_rows_are_not_paired():
     data = [made_up.counties(60), made_up.counties(50)]
     found, _ = ablation.ablation("level", steps({"a": 0.1, "b": 0.05}, data))
     assert "interval" not in " ".join(found.sentences)
+    assert found.sentences[1].startswith("Too little data to tell, against the step before: b (")

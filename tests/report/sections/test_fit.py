@@ -1,5 +1,7 @@
 """The predictions beside the truth, checked against scikit-learn. All data here is synthetic."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -47,12 +49,16 @@ def test_the_confusion_and_the_curve_follow_the_weights_and_the_threshold():
 
 
 @pytest.mark.parametrize("boast", [1, 2])
-def test_calibration_shows_chances_that_are_too_high(boast):
+def test_calibration_shows_chances_that_are_too_high_and_what_luck_explains(boast):
     task, rng = made_up.saved("logloss", "ab", rows=9000), np.random.default_rng(0)
     chance = rng.random(9000) / 2
     task.data.rows["y"] = 1.0 * (rng.random(9000) < chance)
     for run in task.runs(task.selected):
         said = boast * chance[task.folds[run.fold].test]
         run.test[:] = np.column_stack([1 - said, said])
-    line = exhibits(task)[1]["calibration"].series[0]
+    found = exhibits(task)[1]
+    line = found["calibration"].series[0]
+    off, luck = map(float, re.findall(r"(\d+\.\d) (?:percentage|off)", found[""]))
+    assert off == pytest.approx(luck, rel=0.4) if boast == 1 else off > 10 * luck
+    assert f"commonest would get {1 - task.data.rows['y'].mean():.1%}" in found[""]
     assert line.y == pytest.approx(line.x / boast, abs=0.05)

@@ -9,7 +9,17 @@ from scipy.spatial.distance import pdist
 from catgrid.report.document import Table
 from catgrid.report.figures import charts
 from catgrid.report.scores import Scores
-from catgrid.report.sections import breakdown, costs, embeddings, grid, importance, why
+from catgrid.report.sections import (
+    breakdown,
+    costs,
+    embeddings,
+    grid,
+    importance,
+    leaks,
+    ranking,
+    tuning,
+    why,
+)
 from catgrid.report.stats import geometry
 
 
@@ -33,7 +43,7 @@ def test_seed_spread_is_measured_within_folds():
     task = made_up.task(grid={("one_hot", "mlp"): (0.1, 1)})
     for record in task.records:
         record.metrics["rmse"] = 100 * int(record.fold) + record.seed
-    assert table(grid.ranking(Scores(task)), "metrics")[0]["SD between seeds"] == pytest.approx(
+    assert table(ranking.ranking(Scores(task)), "metrics")[0]["SD between seeds"] == pytest.approx(
         0.5**0.5
     )
 
@@ -42,7 +52,7 @@ def test_a_leaky_encoding_is_labelled_and_its_gap_shown():
     task = made_up.task(grid=made_up.GRID | {("greedy", "mlp"): (0.3, 1)})
     leaky = {"encoding": {"leaky": True}}
     scores = Scores(made_up.changed(task, lambda r: r.encoding == "greedy", config=leaky))
-    gap = table(grid.leaks(scores), "leaks")[1]["Greedy (leaks)"]
+    gap = table(leaks.leaks(scores), "leaks")[1]["Greedy (leaks)"]
     assert gap == pytest.approx(0.2 * scores.errors["greedy", "mlp"].value)
     assert "Greedy (leaks)" in grid.heat_map(scores).columns
 
@@ -54,7 +64,7 @@ def test_a_leaky_encoding_is_labelled_and_its_gap_shown():
 def test_tuning_says_whether_the_ranking_changed(tuned_cart, words):
     noises = {"mlp": 0.1, "mlp_tuned": 0.1, "cart": 0.2, "cart_tuned": tuned_cart}
     task = made_up.task(grid={("one_hot", model): (n, 1) for model, n in noises.items()})
-    sentence = grid.tuning(Scores(task)).blocks[0]
+    sentence = tuning.tuning(Scores(task)).blocks[0]
     assert "helped 1 of 2 candidates and hurt 0" in sentence and words in sentence
 
 
@@ -90,7 +100,7 @@ def test_seeds_that_learn_one_geometry_agree_more_than_untrained_tables():
 
 
 @pytest.mark.parametrize(
-    ("variant", "words"), [("no_migration", "does show"), ("trained", "does not hold")]
+    ("variant", "words"), [("no_migration", "does show"), ("trained", "no clear sign")]
 )
 def test_migration_counts_only_in_a_fit_that_was_not_given_it(variant, words):
     task = made_up.full_task()
@@ -113,7 +123,7 @@ def test_a_table_whose_levels_share_one_vector_is_named_and_not_plotted():
         for same, vector in zip(flat, task.embeddings["vector"], strict=True)
     ]
     _, sentence, *rest, migration, _, _ = embeddings.embeddings(Scores(task)).blocks
-    assert "does not hold" in migration and "no use for “state”" in sentence
+    assert "no clear sign" in migration and "no use for “state”" in sentence
     assert not any("state" in getattr(block, "name", "") for block in rest)
 
 

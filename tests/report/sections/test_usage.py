@@ -48,12 +48,12 @@ def test_the_terminal_names_the_folder_as_it_is_typed_and_the_page_names_none(
 
 @pytest.mark.slow
 def test_the_pages_commands_work_as_typed(tmp_path):
-    out, grid = tmp_path / "out", {"encodings": ["one_hot"], "models": ["linear", "net"]}
+    out, grid = tmp_path / "out", {"encodings": ["one_hot", "ordinal"], "models": ["linear"]}
     catgrid.compare(sales(200), "price", out=out, folds=2, cores=1, **grid)
     # Whether the page offers a cheaper model depends on the clock, so this is its command's form.
-    command("catgrid", "choose", ".", "one_hot", "net", cwd=out)
+    command("catgrid", "choose", ".", "ordinal", "linear", cwd=out)
     sales(5).to_csv(out / "new.csv", index=False)
     page = (out / "report.html").read_text(encoding="utf-8")
     command(*shlex.split(shown(page, "catgrid predict")), cwd=out)
-    assert "You chose a neural network" in page
+    assert "You chose a linear model with alphabetical ranks" in page
     assert len(pd.read_csv(out / "predictions.csv")) == 5

@@ -21,8 +21,7 @@ def tested(scores: Scores) -> pd.DataFrame:
 
     That is the interval of each year's choice with its first seed, as the outlook is one fit too.
     """
-    rows, chosen = scores.rows, scores.runs[CHOICES].values()
-    predicted = np.concatenate([np.asarray(runs[0].test) for runs in chosen])
+    rows, predicted = scores.rows, scores.gathered(lambda run: np.asarray(run.test))
     low, high = intervals.factors(scores.task.data.rows, rows).T * predicted
     year = np.repeat(scores.folds, [len(scores.task.folds[name].test) for name in scores.folds])
     return rows.assign(year=year, held=rows["y"].between(low, high))
@@ -96,7 +95,7 @@ def _national_chart(rows: pd.DataFrame) -> Chart:
         for k, (column, name) in enumerate(names.items())
     ]
     x = Axis("Year", lambda year: f"{year:g}")
-    y = Axis("Change in 12 months", lambda value: wording.compact(100 * value) + "%")
+    y = Axis("Change in 12 months", wording.percent_tick)
     return Chart("national_move", "The national move", x, y, lines)
 
 

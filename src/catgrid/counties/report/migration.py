@@ -53,15 +53,15 @@ def blocks(task: TaskResults) -> list[Block]:
     for row, p_value in zip(rows, holm([row["p"] for row in rows]), strict=True):
         row["p"] = p_value
     found = wording.listed(row["Category"] for row in rows if row["p"] < SIGNIFICANT)
-    verdict = f"Here migration does show, in {found}." if found else "That does not hold here."
+    verdict = f"migration does show, in {found}" if found else "there is no clear sign of it"
     details = wording.listed(
         f"{percent(row['Explained'], 0)} by {row['Category']} (chance gives "
         f"{percent(row['By chance'], 0)}; {wording.p_is(row['p'])})"
         for row in rows
     )
     sentence = (
-        f"{CLAIM} {verdict} Beyond the price level, the first two components of embeddings that "
-        f"were never given migration explain this much of net domestic migration: {details}."
+        f"{CLAIM} Here {verdict}. Beyond the price level, the first two components of embeddings "
+        f"that were never given migration explain this much of net domestic migration: {details}."
     )
     if others := sorted({*places} - {row["Category"] for row in rows}):
         sentence += (

@@ -20,7 +20,7 @@ LEAN = "ordinal"  # the encoding that adds least to a model's own time and size
 def _verdict(found: Estimate) -> str:
     if found.sign:
         return f"are {wording.direction(found.value)}"
-    level = found.high < MARGIN and found.low > -MARGIN
+    level = found.is_within(MARGIN)
     return f"are within {wording.percent(MARGIN, 0)}" if level else "cannot be told apart"
 
 

@@ -37,7 +37,7 @@ def place(
     """The labels that have room within the bounds, and outside the boxes that are taken."""
     centres = anchors[:, None] + OFFSETS + np.sign(OFFSETS) * sizes[:, None] / 2
     boxes = np.dstack([centres - sizes[:, None] / 2, centres + sizes[:, None] / 2])
-    free = ((boxes[..., :2] >= bounds[:2]) & (boxes[..., 2:] <= bounds[2:])).all(axis=2)
+    free = np.all((boxes[..., :2] >= bounds[:2]) & (boxes[..., 2:] <= bounds[2:]), axis=2)
     free[free] = ~_hits(boxes[free], taken)
     order = list(range(len(anchors)))
     first = list(_in_turn(order, anchors, boxes, free))

@@ -10,6 +10,12 @@ from catgrid.report.stats.intervals import Estimate
 from catgrid.report.wording import Columns
 
 CHANGE = "Error against the step above"
+HELPED, IDLE, UNKNOWN, HURT = OUTCOMES = (
+    "Measurably helped",
+    "No measurable effect",
+    "Too little data to tell",
+    "Hurt",
+)
 
 
 def _same_rows(first: Scores, second: Scores) -> bool:
@@ -39,6 +45,12 @@ def _step(scores: Scores) -> tuple:
     return scores.label, selected, validation, scores.value(CHOICES)
 
 
+def _outcome(change: Estimate) -> str:
+    if change.sign:
+        return HELPED if change.sign < 0 else HURT
+    return IDLE if change.is_within(wording.MARGIN) else UNKNOWN
+
+
 def ablation(name: str, steps: list[Scores]) -> tuple[Answer, Section]:
     first, last, metric = steps[0], steps[-1], steps[0].metric
     *changes, total = _changes([*pairwise(steps), (first, last)])
@@ -47,14 +59,14 @@ def ablation(name: str, steps: list[Scores]) -> tuple[Answer, Section]:
     answer.sentences.append(
         f"Averaged over candidates, the error ends {wording.versus(total, 'it began')}."
     )
-    for sign, words in ((-1, "Measurably helped"), (0, "No measurable effect"), (1, "Hurt")):
-        found = [
-            f"{scores.label} ({wording.direction(change.value)})"
-            for scores, change in zip(steps[1:], changes, strict=True)
-            if change.sign == sign
-        ]
-        if found:
-            answer.sentences.append(f"{words}, against the step before: {'; '.join(found)}.")
+    outcomes: dict[str, list[str]] = {}
+    for scores, change in zip(steps[1:], changes, strict=True):
+        said = f"{scores.label} ({wording.direction(change.value)})"
+        outcomes.setdefault(_outcome(change), []).append(said)
+    for outcome in filter(outcomes.get, OUTCOMES):
+        answer.sentences.append(
+            f"{outcome}, against the step before: {'; '.join(outcomes[outcome])}."
+        )
     columns: Columns = {"Step": str, "Selected": str, "Validation": metric.write}
     columns |= {"Test": metric.write, CHANGE: wording.direction}
     rows = [(*_step(scores), gave) for scores, gave in zip(steps, [None, *changes], strict=True)]

@@ -112,8 +112,8 @@ def _left_out(results: Results) -> Table:
     return Table("left_out", title, rows, folded=True)
 
 
-def _flat(facts: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, str]]:
-    for name, value in facts.items():
+def _flat(nested: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, str]]:
+    for name, value in nested.items():
         if isinstance(value, dict):
             yield from _flat(value, f"{prefix}{name}: ")
         else:

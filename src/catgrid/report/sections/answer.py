@@ -5,7 +5,7 @@ from math import isnan
 
 from catgrid.engine.record import BLEND, Cell
 from catgrid.report import terms, wording
-from catgrid.report.document import Answer, Fact
+from catgrid.report.document import Answer, Tile
 from catgrid.report.scores import CHOICES, Scores
 from catgrid.report.sections import costs, why
 from catgrid.report.sections.later import drifts
@@ -34,8 +34,8 @@ def answer(scores: Scores, topic: str = "") -> Answer:
     found.sentences += why.in_brief(every)
     _later(scores, found)
     fit, predict, size = _costs(scores, selected)
-    detail = f"{predict} to predict a row; {size} on disk"
-    found.facts.append(Fact(f"{scores.clock} to fit", fit, detail))
+    detail = f"for one {scores.fold_noun}; {predict} to predict a row; {size} on disk"
+    found.tiles.append(Tile(f"{scores.clock} to fit", fit, detail))
     found.sentences += _rivals(scores, selected)
     return found
 
@@ -66,10 +66,10 @@ def _error(scores: Scores, selected: Cell, folds: int, found: Answer) -> None:
     ends = wording.interval(value, metric.write)
     detail = f"95% interval {ends}" if ends else "too little data for an interval"
     label = capitalised(f"{weighted} {metric.name} of this model".strip())
-    found.facts.append(Fact(label, scores.written(selected), detail))
+    found.tiles.append(Tile(label, scores.written(selected), detail))
     if scores.judged == CHOICES:
         label, detail = capitalised(scores.name(CHOICES)), f"{metric.name}, free of hindsight"
-        found.facts.append(Fact(label, scores.written(CHOICES), detail))
+        found.tiles.append(Tile(label, scores.written(CHOICES), detail))
 
 
 def _hindsight(scores: Scores) -> list[str]:
@@ -97,7 +97,7 @@ def _baseline(scores: Scores, baseline: Cell, name: str, found: Answer) -> None:
     sentence = f"That is {metric.versus(change, theirs)}."
     detail = f"than {other} ({scores.written(baseline)})"
     label = f"{who} against the baseline" if judged == CHOICES else "Against the baseline"
-    found.facts.append(Fact(label, metric.change(change.value), detail))
+    found.tiles.append(Tile(label, metric.change(change.value), detail))
     if change.sign > 0 or (scores.periods and change.value > 0):
         found.headline = f"A baseline wins: {other}. Of the models, the pick is {name}."
     elif not change.sign and not scores.periods:
@@ -108,8 +108,7 @@ def _baseline(scores: Scores, baseline: Cell, name: str, found: Answer) -> None:
         won = sum(sign * ours[fold] < sign * its[fold] for fold in scores.folds)
         lost = [fold for fold in scores.folds if sign * ours[fold] > sign * its[fold]]
         noun = scores.fold_noun
-        found.headline += f" {who} beat {other} in {won} of {counted(len(scores.folds), noun)}"
-        found.headline += f" and lost in {len(lost)}." if lost else "."
+        found.headline += f" {who} beat {other} in {won} of {counted(len(scores.folds), noun)}."
         sentence += f" It lost in {noun}{'s' * (len(lost) > 1)} {listed(lost, 10)}." * bool(lost)
         sentence += f" With so few {noun}s, the difference may be chance." * (not change.sign)
     found.sentences.append(sentence)
@@ -129,12 +128,13 @@ def _threshold(scores: Scores, found: Answer) -> None:
         "with --metric f1 it would."
     )
     found.sentences.append(
-        f"“{cut.label}” is {percent(share)} of the {whole}. Flag a row when its probability is "
-        f"above {value}: {precision} of the flagged rows are then “{cut.label}” (precision), and "
-        f"{recall} of all “{cut.label}” rows are flagged (recall). {use}"
+        f"The class “{cut.label}” is {percent(share)} of the {whole}. To find it, flag each row "
+        f"whose probability of it is above {value}: {precision} of the flagged rows are then "
+        f"“{cut.label}” (precision), and {recall} of all “{cut.label}” rows are flagged (recall). "
+        f"{use}"
     )
     label = f"Threshold for “{wording.shortened(cut.label, 20)}”"
-    found.facts.append(Fact(label, value, f"precision {precision}, recall {recall}"))
+    found.tiles.append(Tile(label, value, f"precision {precision}, recall {recall}"))
 
 
 def _later(scores: Scores, found: Answer) -> None:
@@ -162,7 +162,7 @@ def _later(scores: Scores, found: Answer) -> None:
         f"Run again with --time {shlex.quote(column)}{instead} to choose a model for later dates."
     )
     label = f"{capitalised(metric.name)} on later dates"
-    found.facts.insert(0, Fact(label, ahead, f"{random} in random folds, on the same rows"))
+    found.tiles.insert(0, Tile(label, ahead, f"{random} in random folds, on the same rows"))
 
 
 def _costs(scores: Scores, cell: Cell) -> list[str]:

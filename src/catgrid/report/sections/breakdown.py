@@ -6,8 +6,7 @@ from catgrid.engine.record import Cell
 from catgrid.report import wording
 from catgrid.report.document import Axis, Block, Chart, Section, Series, Table
 from catgrid.report.scores import CHOICES, Scores
-from catgrid.report.sections.costs import metric_axis
-from catgrid.report.wording import Format, Metric, label, percent
+from catgrid.report.wording import Columns, Metric, label, percent
 
 BANDS = {"unseen": 0, "1–3": 1, "4–15": 4, "16–63": 16, "64–255": 64, "256+": 256}
 KINDS = ("Unseen", "Rare", "Common")  # the first band, the second, and the rest
@@ -34,7 +33,7 @@ def _lines(
         Series(words, at, values[cell], "reference" if cell == scores.baseline else "line", k)
         for k, (cell, words) in enumerate(_compared(scores).items())
     ]
-    y = metric_axis(metric, (value for one in series for value in np.ravel(one.y)))
+    y = Axis.of(metric, (value for one in series for value in np.ravel(one.y)))
     return Chart(name, title, x, y, series)
 
 
@@ -45,7 +44,7 @@ def _by_fold(scores: Scores) -> list[Block]:
     title = f"{label(metric.name)} by {noun}"
     for name, words, measure, write in (
         ("by_fold", title, metric.key, metric.write),
-        ("bias_by_fold", f"Bias (prediction above truth) by {noun}", "bias", wording.signed(bias)),
+        ("bias_by_fold", f"Bias (predicted minus actual) by {noun}", "bias", wording.signed(bias)),
     ):
         rows = [{"Candidate": scores.title(c)} | scores.by_fold(c, measure) for c in cells]
         table = Table(name, words, rows, dict.fromkeys(scores.folds, write), folded=True)
@@ -76,18 +75,10 @@ def _by_frequency(scores: Scores) -> list[Block]:
     bands = {name: band for name in columns if (band := _bands(scores, name)).min() < 2}
     if not bands:
         return ["No important category has unseen or rare levels."] * bool(columns)
-    bands, losses = dict(list(bands.items())[:MOST_SHOWN]), scores.row_losses(scores.judged)
-    rows: list[dict] = []
+    bands = dict(list(bands.items())[:MOST_SHOWN])
     whole = "weight" if "weight" in scores.rows else "rows"
-    of_rows, of_loss, measure = f"Share of {whole}", f"Share of {metric.loss}", label(metric.name)
-    for column, band in bands.items():
-        kind = np.minimum(band, 2)
-        shares = [np.bincount(kind, v) / (v.sum() or 1) for v in (scores.weights, losses)]
-        rows += [
-            {"Category": column, "Levels": KINDS[k], "Rows": np.count_nonzero(kind == k)}
-            | {of_rows: shares[0][k], of_loss: shares[1][k], measure: error}
-            for k, error in scores.errors_by(scores.judged, kind).items()
-        ]
+    of_rows, of_loss = f"Share of {whole}", f"Share of {metric.loss}"
+    rows = (table := _table(scores, bands, of_rows, of_loss)).rows
     unseen = [row for row in rows if row["Levels"] == KINDS[0]]
     unseen.sort(key=lambda row: row[of_rows] - row[of_loss])
     sentences = [
@@ -95,18 +86,29 @@ def _by_frequency(scores: Scores) -> list[Block]:
         f"{whole} and {percent(row[of_loss])} of the {metric.loss}."
         for row in unseen[:MOST_CHARTS]
     ]
+    drawn = [c for c in dict.fromkeys(row["Category"] for row in unseen + rows) if np.ptp(bands[c])]
+    lead = " ".join(sentences) or "Training saw every level of the important categories."
+    lead = f"A level is one value of a category. {lead}"
+    return [lead, *(_chart(scores, name, bands[name]) for name in drawn[:MOST_CHARTS]), table]
+
+
+def _table(scores: Scores, bands: dict[str, np.ndarray], of_rows: str, of_loss: str) -> Table:
+    metric, losses, rows = scores.row_metric, scores.row_losses(scores.judged), list[tuple]()
+    for column, band in bands.items():
+        kind = np.minimum(band, 2)
+        weight, loss = (np.bincount(kind, v) / (v.sum() or 1) for v in (scores.weights, losses))
+        rows += [
+            (column, KINDS[k], np.count_nonzero(kind == k), weight[k], loss[k], error)
+            for k, error in scores.errors_by(scores.judged, kind).items()
+        ]
+    columns: Columns = {"Category": str, "Levels": str, "Rows": wording.whole}
+    columns |= {of_rows: percent, of_loss: percent, label(metric.name): metric.write}
     note = f"For {scores.name(scores.judged)}. A rare level has one to three training rows."
     if metric is not scores.metric:
         note += (
             f" Single rows have no {scores.metric.name}, so log loss stands in; {metric.better}."
         )
-    formats: dict[str, Format] = {of_rows: percent, of_loss: percent, measure: metric.write}
-    title = "Error on unseen and rare levels"
-    table = Table("by_frequency", title, rows, formats | {"Rows": wording.whole}, note=note)
-    drawn = [c for c in dict.fromkeys(row["Category"] for row in unseen + rows) if np.ptp(bands[c])]
-    lead = " ".join(sentences) or "Training saw every level of the important categories."
-    lead = f"A level is one value of a category. {lead}"
-    return [lead, *(_chart(scores, name, bands[name]) for name in drawn[:MOST_CHARTS]), table]
+    return Table.of("by_frequency", "Error on unseen and rare levels", columns, rows, note=note)
 
 
 def _chart(scores: Scores, column: str, band: np.ndarray) -> Chart:

@@ -9,7 +9,6 @@ from catgrid.engine.record import Cell
 from catgrid.report import terms, wording
 from catgrid.report.document import Answer, Axis, Block, Chapter, Chart, Section, Series, Table
 from catgrid.report.scores import CONTROL, Scores
-from catgrid.report.sections.costs import metric_axis
 from catgrid.report.stats.intervals import Estimate
 from catgrid.report.wording import Columns, label, listed, seconds, whole
 
@@ -118,7 +117,7 @@ def _section(family: str, steps: list[Scores], model: str, encodings: list[str])
         if drawn := [row for row in table.rows if row[measure] > 0]:
             values = [row[measure] for row in drawn]
             up = Axis(measure, write, log=max(values) > 4 * min(values))
-            up = metric_axis(metric, values) if measure == label(metric.name) else up
+            up = Axis.of(metric, values) if measure == label(metric.name) else up
             zero = {row["Encoding"] for row in table.rows} - {row["Encoding"] for row in drawn}
             note = f"Zero for {listed(sorted(zero))}." * bool(zero)
             title, lines = f"{measure}: {name}, {family}", list(_lines(drawn, measure, encodings))

@@ -22,9 +22,13 @@ def blocks(scores: Scores, y: np.ndarray, guess: np.ndarray) -> tuple[str, list[
     confusion = pd.DataFrame(counts, names, names).iloc[common, common]
     drawn = [scores.task.data.positive] if len(names) == 2 else common[:MOST_CURVES].tolist()
     verdict, calibration = _calibration(scores, y)
-    right = f"It gets the class of {percent(np.trace(counts) / counts.sum())} of them right."
+    right, guessed = (percent(n / counts.sum()) for n in (np.trace(counts), counts.sum(1).max()))
+    verdict = (
+        f"It gets the class of {right} of them right, where always guessing the commonest would "
+        f"get {guessed}. {verdict}"
+    )
     tables = [_confusion(scores, confusion), _by_class(confusion)]
-    return f"{right} {verdict}", [calibration, _curves(scores, y, drawn), *tables]
+    return verdict, [calibration, _curves(scores, y, drawn), *tables]
 
 
 def _chance(scores: Scores, number: int) -> np.ndarray:
@@ -50,8 +54,13 @@ def _calibration(scores: Scores, y: np.ndarray) -> tuple[str, Chart]:
     series = [Series("", expected, seen, "line"), Series("", ends, ends, "reference")]
     axes = Axis(f"Predicted chance of {what}", percent_tick), Axis("Observed share", percent_tick)
     note = "Rows in bands of predicted chance. Near the dashed line, chances mean what they say."
-    off = wording.fixed(100 * np.average(abs(expected - seen), weights=sizes), 1)
-    verdict = f"Its chances of {what} are on average {off} percentage points from what happened."
+    # Even true chances miss a band's share, by the mean size of a normal error.
+    noise = np.sqrt(2 / np.pi * np.bincount(band, weights**2 * said * (1 - said))) / sizes
+    off, luck = (100 * np.average(gaps, weights=sizes) for gaps in (abs(expected - seen), noise))
+    verdict = (
+        f"Its chances of {what} are on average {off:.1f} percentage points from what happened. On "
+        f"this many rows, even true chances would be about {luck:.1f} off."
+    )
     return verdict, Chart("calibration", "Calibration", *axes, series, note=note)
 
 
@@ -86,12 +95,12 @@ def _confusion(scores: Scores, confusion: pd.DataFrame) -> HeatMap:
     merged = np.add.reduceat(np.add.reduceat(confusion.to_numpy(), starts), starts, axis=1)
     counts, weighted = pd.DataFrame(merged, names, names), "weight" in scores.rows
     strengths = counts.div(counts.sum(axis=1), axis=0).fillna(0).stack().to_dict()
-    title = f"Confusion matrix of {'weight' if weighted else 'rows'}, with predicted classes across"
+    title = f"Confusion matrix: {'weight' if weighted else 'rows'} by actual and predicted class"
     rows = counts.reset_index(names="Actual").to_dict("records")
     formats = dict.fromkeys(names, wording.number if weighted else wording.whole)
     tilted = scores.metric.key in DECIDED
     rule = f"the class that is best for {scores.metric.name}" if tilted else "the likeliest class"
-    note = f"The prediction is {rule}. Colour is the share of the actual class."
+    note = f"Each column is a prediction, which is {rule}. Colour is the share of the actual class."
     return HeatMap("confusion", title, rows, formats, strengths=strengths, note=note)
 
 

@@ -1,14 +1,12 @@
 """What each cell costs, and which cells are worth their cost."""
 
-from collections.abc import Iterable
-
 import numpy as np
 
 from catgrid.engine.record import BLEND, Cell
 from catgrid.report import terms, wording
 from catgrid.report.document import Axis, Chart, Section, Series, Table
 from catgrid.report.scores import Scores
-from catgrid.report.wording import Format, Metric, label
+from catgrid.report.wording import Format, label
 
 FIT, PREDICT, SIZE = "Fit", "Predict a row", "Size"
 FORMATS: dict[str, Format] = {FIT: wording.seconds, PREDICT: wording.seconds, SIZE: wording.size}
@@ -83,13 +81,6 @@ def _chart(
     order = sorted(at, key=lambda cell: (cell != scores.selected, cell not in front))
     labels = [(*at[cell], label(terms.model(cell.model))) for cell in order]
     x = Axis(titles(scores)[cost], FORMATS[cost], log=True)
-    y = metric_axis(scores.metric, (value for _, value in at.values()), measure)
+    y = Axis.of(scores.metric, (value for _, value in at.values()), measure)
     title = f"{label(scores.metric.name)} against {wording.uncapitalised(x.label)}"
     return Chart(f"pareto_{FILES[cost]}", title, x, y, series, labels, large=True, height=400)
-
-
-def metric_axis(metric: Metric, values: Iterable[float], title: str = "") -> Axis:
-    """Logarithmic where a poor cell would otherwise squeeze the good ones together."""
-    low, *_, high = sorted(list(values) * 2)
-    log = not metric.higher and 0 < 2 * low < high
-    return Axis(title or label(metric.name), metric.tick, log)

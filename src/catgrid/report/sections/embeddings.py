@@ -19,7 +19,7 @@ ROOM_SMALL, ROOM_LARGE = 220, 700
 NEIGHBOURS = ("Nearest", "Second", "Third")
 # These bound the page's size, and the distances that are worked out for a category.
 MOST_LISTED, MOST_PAIRS = 20_000, 10**8
-ONE_START = "They come from one random start, so there is no telling how much of this is chance."
+ONE_START = "The network was trained from one random start, so any pattern here may be chance."
 
 
 @dataclass(frozen=True)
@@ -71,9 +71,12 @@ def embeddings(scores: Scores) -> Section:
     trained = {column: fits for column, fits in trained.items() if column not in flat}
     shown = ([c for c in scores.subject.charted if c in trained] or list(trained))[:MOST_CHARTS]
     lead = (
-        "The embeddings give each level a few numbers, and levels that act alike on the target end "
-        "up close together. Each chart shows the two directions in which they differ most."
+        "A neural network learned a few numbers for each level: its embedding. Levels that act "
+        "alike on the target tend to end up close together. Each chart shows the two directions in "
+        "which they differ most."
     )
+    if task.members and not any("embedding" in cell.encoding for cell in task.members):
+        lead += " They describe the data, and are no part of the model to use."
     blocks: list[Block] = [lead * bool(trained)]
     if flat:
         names = wording.listed((f"“{column}”" for column in flat), MOST_CHARTS)

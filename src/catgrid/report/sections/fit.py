@@ -88,8 +88,11 @@ def _misses(scores: Scores, y: np.ndarray, predicted: np.ndarray) -> tuple[str, 
     counts, edges = np.histogram(miss.clip(-far, far), BARS, (-far, far), weights=weights)
     bars = [Series("", (edges[1:] + edges[:-1]) / 2, counts / counts.sum(), "columns")]
     x = Axis(
-        "Prediction less truth" + ", over truth" * relative, percent_tick if relative else None
+        "Predicted minus actual" + ", over actual" * relative, percent_tick if relative else None
     )
-    up, note = Axis("Share of rows", percent_tick), "Each end also holds every miss beyond it."
+    up, note = (
+        Axis("Share of rows", percent_tick),
+        "The bar at each end also holds every miss beyond it.",
+    )
     chart = Chart("misses", "How far predictions miss", x, up, bars, note=note, height=320)
     return f"Half miss by {half} or less, and nine in ten by {most} or less.", chart

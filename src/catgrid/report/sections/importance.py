@@ -1,5 +1,8 @@
 """Which columns and sources the selected cell relies on."""
 
+import math
+
+import numpy as np
 import pandas as pd
 
 from catgrid.report import wording
@@ -8,6 +11,7 @@ from catgrid.report.scores import Scores
 from catgrid.report.wording import MARGIN, Columns
 
 MOST_DRAWN = 13
+WIDE = 200  # columns, up to which every one is shuffled alone
 # Smaller rises, relative to the error itself, are of no practical use however steady they are.
 NEGLIGIBLE = 0.005
 
@@ -25,8 +29,10 @@ def importance(scores: Scores) -> Section:
     charts = [_chart(scores, worse, *kind, len(kinds) == 1) for kind in kinds.items()]
     columns: Columns = {"Name": str, "Kind": str, worse: metric.gap, "SD": metric.write}
     rows = pd.concat(kinds)[["name", "kind", "increase", "sd"]].to_numpy()
-    title = f"{worse} when a column or source is shuffled"
+    title = f"{worse} when a {' or '.join(reversed(kinds))} is shuffled"
     note = f"On the last {scores.fold_noun}’s test rows. SD is the spread between shuffles."
+    if len(kinds["column"]) > WIDE:
+        note += " The columns that move the predictions least may be shuffled in blocks."
     form = Lookup if len(rows) > 2 * MOST_DRAWN else Table
     table = form.of("importance", title, columns, rows, folded=True, note=note)
     return Section("What the model relies on", [sentence, *charts, table])
@@ -55,11 +61,15 @@ def _sentence(scores: Scores, kind: str, rows: pd.DataFrame) -> str:
 
 
 def _chart(scores: Scores, worse: str, kind: str, rows: pd.DataFrame, large: bool) -> Chart:
-    note = f"It shows the top {MOST_DRAWN} of {len(rows):,} {kind}s." * (len(rows) > MOST_DRAWN)
+    note = f"Shuffling a {kind} among the rows takes away what the model learned from it."
+    note += f" These are the top {MOST_DRAWN} of {len(rows):,} {kind}s." * (len(rows) > MOST_DRAWN)
     rises, names = rows["increase"][:MOST_DRAWN].tolist(), rows["name"][:MOST_DRAWN].tolist()
     series = [Series("", rises, range(len(rises)), "bars")]
     x, y = Axis(f"{worse} when shuffled", scores.metric.tick), Axis("", names=names)
-    texts = [scores.metric.gap(rise).removesuffix(" points") for rise in rises]
+    # All to the same decimal place, so that the small ones look small.
+    sizes = np.multiply(rises, 100 if scores.metric.percentage else 1)
+    decimals = max(0, 2 - math.floor(math.log10(abs(sizes).max() or 1)))
+    texts = map(wording.signed(lambda size: wording.fixed(size, decimals)), sizes)
     values = [(max(rises[k], 0), float(k), text) for k, text in enumerate(texts)]
     title = f"Importance by {kind}"
     return Chart(title, title, x, y, series, values, large, note=note)

@@ -8,9 +8,9 @@ import pandas as pd
 from catgrid.core.metrics import flipped
 from catgrid.engine.record import Cell
 from catgrid.report import wording
-from catgrid.report.document import Answer, Axis, Block, Chart, Fact, Section, Series, Table
+from catgrid.report.document import Answer, Axis, Block, Chart, Section, Series, Table, Tile
 from catgrid.report.scores import Scores
-from catgrid.report.sections import costs, grid, why
+from catgrid.report.sections import costs, grid, ranking, why
 from catgrid.report.stats import intervals
 from catgrid.report.stats.intervals import Estimate
 from catgrid.report.wording import MARGIN, Columns, direction, percent, versus
@@ -115,7 +115,7 @@ def verdict(scores: Scores) -> Answer | None:
     for setting, (gap, _) in found.items():
         name = setting.name.capitalize()
         answer.sentences.append(f"{name}: the oblivious error is {versus(gap, 'CART’s')}.")
-        answer.facts.append(Fact(name, direction(gap.value), "oblivious error against CART’s"))
+        answer.tiles.append(Tile(name, direction(gap.value), "oblivious error against CART’s"))
     if scores.selected:
         error = wording.with_interval(scores.value(scores.selected), scores.metric.write)
         answer.sentences.append(
@@ -127,7 +127,7 @@ def verdict(scores: Scores) -> Answer | None:
 def sections(scores: Scores) -> list[Section]:
     settings = _settings(scores)
     if not settings:
-        return [grid.ranking(scores), why.why(scores)]
+        return [ranking.ranking(scores), why.why(scores)]
     where = {
         cells[shape]: (setting.name.capitalize(), SHAPES[shape])
         for setting, cells in settings.items()
@@ -153,7 +153,7 @@ def sections(scores: Scores) -> list[Section]:
         Section("At equal depth", [heat, handicap]),
         Section("At equal tree count and fit time", _growth(scores, settings)).arranged(),
         Section("Speed and size", cost),
-        grid.ranking(scores),
+        ranking.ranking(scores),
     ]
 
 
@@ -189,7 +189,7 @@ def _growth(scores: Scores, settings: Settings) -> list[Block]:
                 line = curve[measure], curve["error"]
                 rows[-1][SHAPES[shape]] = np.interp(budget, *line, np.nan)
                 series.append(Series(SHAPES[shape], *line, "line", [*SHAPES].index(shape)))
-            y = costs.metric_axis(scores.metric, pd.concat(curves)["error"])
+            y = Axis.of(scores.metric, pd.concat(curves)["error"])
             title = f"{y.label} against {wording.uncapitalised(x.label)}: {setting.name}"
             blocks.append(Chart(f"{setting.name} by {measure}", title, x, y, series))
     title = f"Test {scores.metric.name} on equal budgets"

@@ -86,7 +86,7 @@ def in_brief(scores: Scores) -> list[str]:
         part, best = next(iter(contrasts.items()))
         lead, doubt = f"It owes most to its {part}", ", though that may be chance"
         if best.change.sign >= 0 and best.change.value > -scores.margin(scores.lead):
-            lead, doubt = "No encoding or model stands out", ""
+            lead, doubt = "Neither its encoding nor its model has a clear lead", ""
         gain = best.sentence(metric, interval=False) + doubt * (not best.change.sign)
         sentences.append(f"{lead}:{_where(scores)} {gain}.")
     if categories and categories.change.sign >= 0:
@@ -107,9 +107,21 @@ def why(scores: Scores) -> Section:
             f"All {len(scores.grid)} candidates ran on the first {noun}, so that is where they are "
             f"compared here. Its figures differ from those over all {noun}s."
         )
-    contrasts = filter(None, [*_contrasts(scores).values(), _categories(whole)])
+    halves = _contrasts(scores)
+    contrasts = filter(None, [*halves.values(), _categories(whole)])
+    how = (
+        f"The encoding and the model of the winner{'’s largest part' * (scores.selected == BLEND)} "
+        "are each set against the best other one, with the other half kept the same. Where the "
+        "grid lacks such a pair, the best candidate that has one stands in."
+    )
     sentences = [f"{capitalised(contrast.sentence(scores.metric))}." for contrast in contrasts]
-    blocks += [grid.heat_map(whole), *sentences, _variation(whole), _blend(scores)]
+    blocks += [
+        grid.heat_map(whole),
+        how * bool(halves),
+        *sentences,
+        _variation(whole),
+        _blend(scores),
+    ]
     return Section("Why the winner won", blocks)
 
 
@@ -117,7 +129,7 @@ def _blend(scores: Scores) -> str:
     if scores.selected != BLEND or scores.best is None:
         return ""
     return (
-        "Models that miss on different rows gain from being averaged. Over all "
+        "A blend can gain where its models miss on different rows. Over all "
         f"{scores.fold_noun}s, the best single one, {scores.name(scores.best)}, did "
         f"{scores.metric.versus(scores.gaps[scores.best], 'the blend')}."
     )
@@ -133,5 +145,5 @@ def _variation(scores: Scores) -> str:
     return (
         f"{capitalised(names)} each ran under the same {full.shape[1]} models. Of the variation in "
         f"{scores.metric.name} among those, the encoding accounts for {encoding}, the model for "
-        f"{model}, and their pairing for {both}."
+        f"{model}, and their pairing, or chance, for {both}."
     )

@@ -37,6 +37,10 @@ class Estimate(NamedTuple):
         """1 or -1 if the whole interval is on that side of zero, otherwise 0."""
         return int(self.low > 0) - int(self.high < 0)
 
+    def is_within(self, margin: float) -> bool:
+        """Whether the interval rules out a value this far from zero, on both sides."""
+        return -margin < self.low and self.high < margin
+
 
 @dataclass(frozen=True)
 class Statistic:
