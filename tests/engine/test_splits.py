@@ -66,6 +66,7 @@ def test_a_window_rolls():
         "2015-01 2016-12",
         "2016-01 2017-12",
     ]
+    assert not fold.fitted_once, "it would be validated on rows that it was fitted on"
 
 
 @pytest.mark.parametrize(("last", "names"), [((2019, 9), "2017 2018"), ((2019, 12), "2018 2019")])

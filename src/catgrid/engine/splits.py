@@ -26,7 +26,7 @@ class Fold:
     @property
     def fitted_once(self) -> bool:
         """Whether `val` lies outside `train`, so that one fit is validated, tested and saved."""
-        return len(self.inner) == len(self.train)
+        return np.array_equal(self.inner, self.train)
 
 
 class Choosing(NamedTuple):
