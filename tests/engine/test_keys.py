@@ -3,8 +3,6 @@
 from pathlib import Path
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 from support import ROOT, sales
 
 from catgrid.core import code
@@ -35,24 +33,24 @@ def network(encoding, model):
 
 
 OVERRIDES = {
-    "model.xgboost.depth": (st.integers(1, 5), models("xgboost")),
-    "model.catboost.l2": (st.integers(4, 99), models("catboost")),
-    "model.oblivious.min_leaf": (st.integers(11, 99), models("oblivious")),
-    "model.mlp.epochs": (st.integers(1, 9), network),
-    "model.mlp.search.mask.high": (st.just(0.4), nothing),
-    "encoding.embedding.width": (st.integers(1, 7), encodings("embedding")),
-    "encoding.target_stat.smoothing": (st.integers(2, 99), encodings("target_stat")),
-    "task.table.scale": (st.just("log"), everything),
-    "task.table.drop": (st.just("[colour]"), everything),
-    "task.table.split.seed": (st.integers(1, 99), everything),
-    "threads": (st.integers(2, 8), everything),
-    "runs_per_job": (st.integers(1, 9), nothing),
-    "slurm.account": (st.just("lab"), nothing),
-    "report.title": (st.just("Other"), nothing),
-    "seeds": (st.just("[1,0]"), nothing),
-    "tune": (st.integers(1, 9), nothing),
-    "models": (st.just("[mlp,frugal,cart,oblivious,xgboost,catboost]"), nothing),
-    "encodings": (st.just("[hashed,one_hot,embedding,target_stat,none]"), nothing),
+    "model.xgboost.depth=2": models("xgboost"),
+    "model.catboost.l2=5": models("catboost"),
+    "model.oblivious.min_leaf=12": models("oblivious"),
+    "model.mlp.epochs=2": network,
+    "model.mlp.search.mask.high=0.4": nothing,
+    "encoding.embedding.width=2": encodings("embedding"),
+    "encoding.target_stat.smoothing=3": encodings("target_stat"),
+    "task.table.scale=log": everything,
+    "task.table.drop=[colour]": everything,
+    "task.table.split.seed=2": everything,
+    "threads=3": everything,
+    "runs_per_job=2": nothing,
+    "slurm.account=lab": nothing,
+    "report.title=Other": nothing,
+    "seeds=[1,0]": nothing,
+    "tune=2": nothing,
+    "models=[mlp,frugal,cart,oblivious,xgboost,catboost]": nothing,
+    "encodings=[hashed,one_hot,embedding,target_stat,none]": nothing,
 }
 MODULES = {
     "models/xgboost.py": models("xgboost"),
@@ -102,11 +100,9 @@ def check(before, after, affected):
         assert after[run][0] == key or after[run][1] != job, "its job would not run again"
 
 
-@given(st.data())
-def test_one_override_at_a_time(folder, before, draws):
-    name = draws.draw(st.sampled_from(sorted(OVERRIDES)))
-    values, affected = OVERRIDES[name]
-    check(before, keys(folder, f"{name}={draws.draw(values)}"), affected)
+@pytest.mark.parametrize("override", OVERRIDES)
+def test_one_override_at_a_time(folder, before, override):
+    check(before, keys(folder, override), OVERRIDES[override])
 
 
 @pytest.mark.parametrize("module", MODULES)

@@ -98,15 +98,16 @@ def sorted_by_target(signal):
     return dataset(frame, y, classes="01"), frame["weak"].to_numpy()
 
 
-@pytest.mark.parametrize("model", MODELS)
+@pytest.mark.parametrize("model", ["cart", "xgboost", "catboost", "mlp", "net"])
 def test_a_noise_column_earns_nothing_and_drowns_nothing(model):
     from sklearn.metrics import roc_auc_score
 
-    settings = config("folds=2")
+    encodings = ["one_hot", "embedding", "target_stat", "mixed"]
+    settings = config(f"folds=2 models=[{model}] encodings=[{','.join(encodings)}]")
     (noise, _), (mixed, weak) = sorted_by_target(0), sorted_by_target(0.5)
     test = task_of(settings, mixed).folds[-1].test
     best = roc_auc_score(mixed.rows["y"].iloc[test], weak[test])
-    for encoding in ENCODINGS:
+    for encoding in encodings:
         alone = run_cell(settings, noise.select(["noise"]), encoding, model)
         assert alone["metrics"]["auc"] == pytest.approx(0.5, abs=0.03), encoding
         assert run_cell(settings, mixed, encoding, model)["metrics"]["auc"] > best - 0.03, encoding

@@ -22,11 +22,14 @@ TABLE = sales()
 X, PRICE = TABLE.drop(columns="price"), TABLE["price"]
 
 
+@pytest.fixture(scope="module")
+def control():
+    return run_cell(SETTINGS, dataset(X, PRICE), "none", "xgboost")
+
+
 @pytest.mark.parametrize("encoding", OTHERS)
-def test_every_encoding_finds_the_shops(encoding):
-    control, found = (
-        run_cell(SETTINGS, dataset(X, PRICE), e, "xgboost") for e in ("none", encoding)
-    )
+def test_every_encoding_finds_the_shops(control, encoding):
+    found = run_cell(SETTINGS, dataset(X, PRICE), encoding, "xgboost")
     assert found["metrics"]["rmse"] < 0.9 * control["metrics"]["rmse"]
 
 

@@ -149,7 +149,7 @@ class CrossFittedStatistic(GreedyStatistic):
 
     def folds(self, target: Target) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         """For each fold, the rows whose targets it may see, and its own rows."""
-        if not isinstance(self.cv, int):
+        if hasattr(self.cv, "split"):
             yield from self.cv.split(target.y, target.y, target.groups)
             return
         blocks, (turn, known) = self._blocks(target, self.cv), self._order(target)

@@ -18,7 +18,7 @@ from catgrid.engine.recipe import Saved
 from catgrid.engine.record import Record
 from catgrid.engine.results import TaskResults
 from catgrid.engine.schedule import Work, share_out
-from catgrid.engine.training import STEPS, Trainer, Watcher, train
+from catgrid.engine.training import WORKER_MODULE, Trainer, Watcher, train
 from catgrid.engine.workers import Worker
 
 
@@ -86,22 +86,20 @@ def _fit(
     rules = found.config | {"report": None}
     settings = config.explain, config.outlook, saves, config.seeds, rules, vars(data.about)
     records = [(record.key, record.status) for record in found.records], found.chosen
-    key = digest(records, data.fingerprint(), settings, code_hash([__name__, STEPS]))
+    key = digest(records, data.fingerprint(), settings, code_hash([__name__, WORKER_MODULE]))
     if kept := trainer.shelf.get("conclusions", key):
         return pickle.loads(kept)
     fits = Fits()
     tables: dict[tuple[int, str], pd.DataFrame | None] = {}
-    works = (
-        list(embeddings(trainer, found, tables, fits))
-        if config.explain and not found.chosen
-        else []
-    )
+    works: list[Work] = []
+    if config.explain and not found.chosen:
+        works += embeddings(trainer, found, tables, fits)
     if members := [_Member(trainer, found, trained, cell) for cell in found.members]:
         explain = partial(_explain, members[0], fits, config)
         works.append(Work(members[0].recipe.model["_target_"], explain))
-        works += [
-            Work(_slowest_import(members, trained), partial(_save, found, members, fits))
-        ] * saves
+        if saves:
+            save = partial(_save, found, members, fits)
+            works.append(Work(_slowest_import(members, trained), save))
     share_out(works, team)
     stack_embeddings([table for table in tables.values() if table is not None], fits)
     if not fits.warnings:

@@ -15,7 +15,7 @@ from catgrid.engine.grid import Run
 from catgrid.engine.recipe import Recipe
 from catgrid.engine.results import Later, TaskResults
 from catgrid.engine.schedule import Work
-from catgrid.engine.training import STEPS, Trainer
+from catgrid.engine.training import WORKER_MODULE, Trainer
 from catgrid.engine.workers import Worker
 
 EMBEDDING = "embedding"
@@ -76,7 +76,7 @@ def embeddings(trainer: Trainer, found: TaskResults, tables: dict, fits: Fits) -
         run = Run(EMBEDDING, "", fold, recipe.seed)
         with optional("an embedding", fits):
             shared = trainer.shared(run, recipe, worker, variants[variant])
-            table = worker.call(f"{STEPS}:vectors", None, shared)
+            table = worker.call(f"{WORKER_MODULE}:vectors", None, shared)
             tables[recipe.seed, variant] = table.assign(variant=variant, seed=recipe.seed)
 
     for seed, variant in product(seeds if task.data.categorical else (), variants):

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -17,8 +18,7 @@ from catgrid.engine.splits import Fold
 from catgrid.engine.task import Stage, Task
 
 TRAIN_SAMPLE = 5000  # rows on which a leaky encoding's training error is measured
-
-STAGES = 8  # the most numbers of rounds that other folds choose from, each 1.4 times the last
+CHECKPOINTS = 8  # the most sizes that other folds choose from, each 1.4 times the last
 
 
 @dataclass(frozen=True)
@@ -75,8 +75,8 @@ def validate(
     recipe: Recipe, task: Task, fold: Fold, stage: Stage, encoded: Encoded | None = None
 ) -> Pipeline:
     """Fit without the validation rows, which choose how long the model goes on."""
-    watched = task.data.features.iloc[fold.val], task.data.rows.iloc[fold.val]
-    return fit(recipe, stage, encoded or encode(recipe, build_encoder(recipe), stage), watched)
+    encoded = encoded or encode(recipe, build_encoder(recipe), stage)
+    return fit(recipe, stage, encoded, task.take(fold.val))
 
 
 def refit(recipe: Recipe, stage: Stage, like: Pipeline) -> Pipeline:
@@ -97,7 +97,7 @@ def fit_validated(recipe: Recipe, task: Task, fold: Fold) -> tuple[Pipeline, lis
 
 
 def predict(pipeline: Pipeline, task: Task, rows: np.ndarray) -> np.ndarray:
-    return _finite(pipeline.predict(task.data.features.iloc[rows], task.data.rows.iloc[rows]))
+    return _finite(pipeline.predict(*task.take(rows)))
 
 
 def rehearse(pipeline: Pipeline, task: Task, fold: Fold) -> np.ndarray:
@@ -105,9 +105,9 @@ def rehearse(pipeline: Pipeline, task: Task, fold: Fold) -> np.ndarray:
 
     The error in `base` is no cell's doing, and would favour the cell whose bias happens to undo it.
     """
-    rows = task.data.rows.iloc[fold.val]
+    features, rows = task.take(fold.val)
     rows = rows.assign(base=rows["fit_base"]) if "fit_base" in rows else rows
-    return _finite(pipeline.predict(task.data.features.iloc[fold.val], rows))
+    return _finite(pipeline.predict(features, rows))
 
 
 def _finite(predicted: np.ndarray) -> np.ndarray:
@@ -116,58 +116,75 @@ def _finite(predicted: np.ndarray) -> np.ndarray:
     return predicted
 
 
+class _Fitted(NamedTuple):
+    """A run up to its test."""
+
+    grown: Pipeline  # perhaps beyond its best round
+    tested: Pipeline
+    encoded: Encoded
+    history: list[float]
+    val: np.ndarray | None
+    metrics: dict[str, float]
+
+
 def execute(
     recipe: Recipe, task: Task, fold: Fold, fits: list[Stage], shared: Sequence[Encoded] = ()
 ) -> Tested:
     """Validate, refit and test. There is no refit if no training rows are set aside."""
-    found, history, val = {}, None, None
-    encoded = shared[0] if shared else encode(recipe, build_encoder(recipe), fits[0])
-    if not task.choosing.pooled:
-        pipeline = rehearsal = validate(recipe, task, fold, fits[0], encoded)
-        clock = Stopwatch(recipe)
-        val, history = rehearse(rehearsal, task, fold), rehearsal.model.history
-        found["val_s"] = clock.lap()
-        found |= task.truth(fold.val).scores(val, "val_")
-        if not fold.fitted_once:
-            found["val_s"] += rehearsal.costs["encode_s"] + rehearsal.costs["fit_s"]
-            encoded = shared[1] if shared else encode(recipe, rehearsal.next_encoder, fits[1])
-            pipeline = fit(recipe, fits[1], encoded, like=rehearsal.model)
-        grown = pipeline
-    else:
-        watched = task.data.features.iloc[fold.test], task.data.rows.iloc[fold.test]
-        grown = fit(recipe, fits[0], encoded, watched, scored=True)
-        pipeline, found["val_s"] = grown.stopped_at(grown.model.rounds_), 0.0
-    clock = Stopwatch(recipe)
-    design = pipeline.encoder.design(task.data.features.iloc[fold.test])
-    test = _finite(pipeline.outcome.backward(pipeline.model.predict(design), _rows(task, fold)))
-    found |= pipeline.costs | {"predict_s": clock.lap()}
-    found[f"train_{task.metric}"] = _training_error(recipe, task, fold, fits[-1], encoded, pipeline)
+    shared = shared or [encode(recipe, build_encoder(recipe), fits[0])]
+    fitted = (_pooled if task.choosing.pooled else _rehearsed)(recipe, task, fold, fits, shared)
+    pipeline, clock = fitted.tested, Stopwatch(recipe)
+    features, rows = task.take(fold.test)
+    design = pipeline.encoder.design(features)
+    test = _finite(pipeline.outcome.backward(pipeline.model.predict(design), rows))
+    found = fitted.metrics | pipeline.costs | {"predict_s": clock.lap()}
+    found[f"train_{task.metric}"] = _training_error(recipe, task, fold, fits[-1], fitted)
     return Tested(
-        grown,
+        fitted.grown,
         task.truth(fold.test).scores(test) | found,
-        [float(value) for value in (pipeline.model.history if history is None else history)],
+        [float(value) for value in fitted.history],
         [] if task.choosing.pooled else _curve(task, fold, pipeline, design),
         sorted({*task.data.features} - {*fits[-1].X}),
-        test[:0] if val is None else val,
+        test[:0] if fitted.val is None else fitted.val,
         test,
-        _staged(task, fold, grown, design),
+        _at_checkpoints(fitted.grown, design, rows),
     )
 
 
-def _rows(task: Task, fold: Fold) -> pd.DataFrame:
-    return task.data.rows.iloc[fold.test]
+def _pooled(
+    recipe: Recipe, task: Task, fold: Fold, fits: list[Stage], shared: Sequence[Encoded]
+) -> _Fitted:
+    """One fit, whose size the other folds are yet to choose."""
+    grown = fit(recipe, fits[0], shared[0], task.take(fold.test), scored=True)
+    tested = grown.stopped_at(grown.model.rounds_)
+    return _Fitted(grown, tested, shared[0], tested.model.history, None, {"val_s": 0.0})
 
 
-def _staged(task: Task, fold: Fold, grown: Pipeline, design: Design) -> dict[int, np.ndarray]:
-    rows, model = _rows(task, fold), grown.model
-    staged = {n: model.stopped_at(n).predict(design) for n in model.checkpoints()[-STAGES:]}
-    return {n: _finite(grown.outcome.backward(predicted, rows)) for n, predicted in staged.items()}
+def _rehearsed(
+    recipe: Recipe, task: Task, fold: Fold, fits: list[Stage], shared: Sequence[Encoded]
+) -> _Fitted:
+    """A fit without the validation rows and, if they are training rows too, one with them."""
+    first = validate(recipe, task, fold, fits[0], shared[0])
+    clock = Stopwatch(recipe)
+    val, history = rehearse(first, task, fold), first.model.history
+    found = {"val_s": clock.lap()} | task.truth(fold.val).scores(val, "val_")
+    if fold.fitted_once:
+        return _Fitted(first, first, shared[0], history, val, found)
+    found["val_s"] += first.costs["encode_s"] + first.costs["fit_s"]
+    encoded = shared[1] if shared[1:] else encode(recipe, first.next_encoder, fits[1])
+    second = fit(recipe, fits[1], encoded, like=first.model)
+    return _Fitted(second, second, encoded, history, val, found)
 
 
-def _training_error(
-    recipe: Recipe, task: Task, fold: Fold, stage: Stage, encoded: Encoded, pipeline: Pipeline
-) -> float:
+def _at_checkpoints(grown: Pipeline, design: Design, rows: pd.DataFrame) -> dict[int, np.ndarray]:
+    sizes = grown.model.checkpoints()[-CHECKPOINTS:]
+    found = {n: grown.model.stopped_at(n).predict(design) for n in sizes}
+    return {n: _finite(grown.outcome.backward(predicted, rows)) for n, predicted in found.items()}
+
+
+def _training_error(recipe: Recipe, task: Task, fold: Fold, stage: Stage, fitted: _Fitted) -> float:
     """On a sample of the rows as the model saw them, which is where a leak shows."""
+    pipeline, encoded = fitted.tested, fitted.encoded
     sample = np.arange(0, len(fold.train), len(fold.train) // TRAIN_SAMPLE + 1)
     design, rows = encoded.training_design(stage, sample), task.data.rows.iloc[fold.train[sample]]
     predicted = pipeline.outcome.backward(pipeline.model.predict(design), rows)
@@ -179,7 +196,7 @@ def _training_error(
 def _curve(task: Task, fold: Fold, pipeline: Pipeline, design: Design) -> list[dict[str, float]]:
     if not pipeline.model.grows:
         return []
-    rows, truth = _rows(task, fold), task.truth(fold.test)
+    rows, truth = task.data.rows.iloc[fold.test], task.truth(fold.test)
     return [
         {
             "trees": trees,

@@ -69,17 +69,21 @@ def changes(model: Node, data: Dataset) -> Node:
 def describe(data: Dataset, fold: Fold, models: list[Node]) -> list[str]:
     """A sentence for each shortcut that is taken."""
     changed = {name for model in models for name in changes(model, data)}
-    notes = [
-        f"Split: rows are plentiful, so each candidate is fitted once, on {len(fold.train):,}. "
-        f"{len(fold.val):,} others choose the model and {len(fold.test):,} test it. "
-        "It is saved as it was tested."
-    ] * fold.fitted_once
-    notes += [
-        f"On so many rows, boosters of over {SLOW} trees take steps {_hurry(data)} times as long, "
-        "and that many times fewer."
-    ] * ("n_trees" in changed)
-    notes += [
-        f"Encodings give many columns here, so a booster keeps at most {SCREENED}: those that a "
-        "short first fit on its training rows gains most from. Other models get them all."
-    ] * ("screen" in changed)
-    return notes + ["shortcuts=false does without these savings."] * bool(notes)
+    notes = []
+    if fold.fitted_once:
+        notes.append(
+            "Split: rows are plentiful, so each candidate is fitted once, on "
+            f"{len(fold.train):,}. {len(fold.val):,} others choose the model and "
+            f"{len(fold.test):,} test it. It is saved as it was tested."
+        )
+    if "n_trees" in changed:
+        notes.append(
+            f"On so many rows, boosters of over {SLOW} trees take steps {_hurry(data)} times as "
+            "long, and that many times fewer."
+        )
+    if "screen" in changed:
+        notes.append(
+            f"Encodings give many columns here, so a booster keeps at most {SCREENED}: those that "
+            "a short first fit on its training rows gains most from. Other models get them all."
+        )
+    return [*notes, "shortcuts=false does without these savings."] if notes else []

@@ -125,6 +125,10 @@ class Task:
     def truth(self, rows: np.ndarray) -> Truth:
         return self.data.truth(rows)
 
+    def take(self, rows: np.ndarray) -> tuple[pd.DataFrame, pd.DataFrame]:
+        """These rows' features, and what else is known of them."""
+        return self.data.features.iloc[rows], self.data.rows.iloc[rows]
+
     def available(self, scored: np.ndarray) -> list[str]:
         """The columns that have values where predictions are made: in a panel, at most origins."""
         present = self.data.features.iloc[scored].notna()

@@ -19,7 +19,7 @@ from catgrid.engine.shelf import Lent, Shelf
 from catgrid.engine.task import Task
 from catgrid.engine.workers import Worker
 
-STEPS = "catgrid.engine.steps"
+WORKER_MODULE = "catgrid.engine.steps"
 
 
 class Watcher:
@@ -58,7 +58,7 @@ class Trainer:
         return self.shelf.record(self.grid.key(self.task, run))
 
     def step(self, worker: Worker, name: str, *arguments: Any) -> Any:
-        return worker.call(f"{STEPS}:{name}", self.task, *arguments)
+        return worker.call(f"{WORKER_MODULE}:{name}", self.task, *arguments)
 
     def works(self, runs: Iterable[Run], finished: Callable[[Record], None]) -> Iterator[Work]:
         """The work for these runs. A shared encoding is work of its own, ahead of its runs."""
@@ -135,9 +135,8 @@ class Trainer:
         def attempt(number: int, params: tuning.Params) -> tuning.Trial:
             def score() -> bytes:
                 recipe, trial = base.with_params(params), {"number": number, "params": params}
-                alone = (
-                    recipe.is_joint or self.task.choosing.pooled
-                )  # its shared fit saw these rows
+                # A shared fit would have seen the rows that score the trial.
+                alone = recipe.is_joint or self.task.choosing.pooled
                 shared = None if alone else self.shared(run, recipe, worker)
                 try:
                     trial["error"] = self.step(worker, "trial", recipe, run.fold, shared)

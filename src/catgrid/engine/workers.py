@@ -133,7 +133,10 @@ def workers(
     except BaseException:
         _stop(team)
         raise
-    _kept.append((team, before | state)) if keep else _stop(team)
+    if keep:
+        _kept.append((team, before | state))
+    else:
+        _stop(team)
 
 
 def _stop(team: list[Worker]) -> None:

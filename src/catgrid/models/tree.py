@@ -95,6 +95,7 @@ class Tree(Model):
 
     def _choose_depth(self, estimator: Any, target: Target, *rows: Any) -> None:
         self.by_depth: dict[int, Any] = {}
+        self.history = []
         for tried, depth in enumerate([*range(FIRST_DEPTH, self.depth, 2), self.depth]):
             estimator.depth = depth
             fitted = copy(estimator).grow(*rows, absolute=target.absolute)
