@@ -83,7 +83,7 @@ def test_without_script_the_first_screen_has_the_command_and_links_reach_every_s
     options = {"viewport": {"width": 1280, "height": 800}, "java_script_enabled": False}
     with opened(browser, tmp_path, "regression", color_scheme="dark", **options) as page:
         expect(page.get_by_text("catgrid predict . new.csv")).to_be_in_viewport(ratio=1)
-        expect(page.get_by_text("--interval 0.9")).to_be_in_viewport()
+        expect(page.get_by_text("--interval 0.9", exact=True)).to_be_in_viewport()
         expect(page.locator(".lookup tbody tr")).to_have_count(8)
         for part, colour in (("body", "background-color"), ("svg rect", "fill")):
             expect(page.locator(part).first).to_have_css(colour, "rgb(18, 23, 30)")

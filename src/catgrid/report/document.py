@@ -17,6 +17,7 @@ from catgrid.report.wording import Columns, Format, Metric
 
 SYNTHETIC = "Synthetic data"
 PHONE_CHARACTERS = 48
+MOST_UNFOLDED = 10  # rows, for a table that is not the point of its section
 
 
 @dataclass

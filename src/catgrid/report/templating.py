@@ -18,7 +18,7 @@ def _clean(value: Any) -> Any:
 
 def _flags(text: str) -> Markup:
     """A command's flags, each with the next word, kept from breaking at their hyphens."""
-    return Markup(FLAG.sub(r'<span class="flag">\g<0></span>', escape(printable(text))))
+    return Markup(FLAG.sub(r'<span class="flag">\g<0></span>', str(escape(printable(text)))))
 
 
 TEMPLATES = Environment(

@@ -7,9 +7,8 @@ from catgrid.report import wording
 from catgrid.report.across import embeddings, encodings, guide, literature, ranking, shapes, traits
 from catgrid.report.across.evidence import FEWEST, TRAITS, Evidence
 from catgrid.report.across.summary import Summary, summarise
-from catgrid.report.document import Answer, Block, Chapter, Section, Table
+from catgrid.report.document import MOST_UNFOLDED, Answer, Block, Chapter, Section, Table
 from catgrid.report.scores import Scores
-from catgrid.report.sections.ranking import MOST_UNFOLDED
 
 #: Each gives nothing where the grid or the tables cannot answer its question.
 QUESTIONS = (

@@ -31,6 +31,12 @@ def _hits(boxes: np.ndarray, others: np.ndarray) -> np.ndarray:
     return ((left < rights) & (top < bottoms) & (right > lefts) & (bottom > tops)).any(axis=0)
 
 
+def _clear(rays: np.ndarray, boxes: np.ndarray, start: float = 0) -> np.ndarray:
+    """For each place, whether its line misses the boxes, from this distance on."""
+    crossed = _hits(rays.reshape(-1, 4), boxes).reshape(len(ANGLES), -1) & (start <= ALONG)
+    return np.where(crossed, ALONG, np.inf).min(axis=1)[WAYS] > DISTANCES
+
+
 def place(
     anchors: np.ndarray, sizes: np.ndarray, taken: np.ndarray, bounds: np.ndarray
 ) -> list[Placed]:
@@ -40,15 +46,15 @@ def place(
     free = np.all((boxes[..., :2] >= bounds[:2]) & (boxes[..., 2:] <= bounds[2:]), axis=2)
     free[free] = ~_hits(boxes[free], taken)
     order = list(range(len(anchors)))
-    first = list(_in_turn(order, anchors, boxes, free))
+    first = list(_in_turn(order, anchors, boxes, free, taken))
     if len(first) < len(order):  # give those that were crowded out the first choice
         order.sort(key={label.number for label in first}.__contains__)
-        first = max(first, list(_in_turn(order, anchors, boxes, free)), key=len)
+        first = max(first, list(_in_turn(order, anchors, boxes, free, taken)), key=len)
     return first
 
 
 def _in_turn(
-    order: list[int], anchors: np.ndarray, boxes: np.ndarray, free: np.ndarray
+    order: list[int], anchors: np.ndarray, boxes: np.ndarray, free: np.ndarray, taken: np.ndarray
 ) -> Iterator[Placed]:
     """No label covers another or another's line, and no line crosses a label."""
     placed, lines = np.empty((2, 0, 4))
@@ -57,9 +63,9 @@ def _in_turn(
         tried = tried[~_hits(boxes[number, tried], np.vstack([placed, lines]))]
         rays = RAYS + np.tile(anchor, 2)
         if len(tried) and DISTANCES[tried[0]] > BESIDE:
-            crossed = _hits(rays.reshape(-1, 4), placed).reshape(len(ANGLES), -1)
-            clear = np.where(crossed, ALONG, np.inf).min(axis=1)
-            tried = tried[DISTANCES[tried] < clear[WAYS[tried]]]
+            tried = tried[_clear(rays, placed)[tried]]
+            # A line through another point would seem to be that point's.
+            tried = tried[np.argsort(~_clear(rays, taken, BESIDE)[tried], kind="stable")]
         if len(tried):
             box, distance = boxes[number, tried[0]], DISTANCES[tried[0]]
             placed = np.vstack([placed, box])

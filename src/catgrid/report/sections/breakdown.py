@@ -4,7 +4,7 @@ import numpy as np
 
 from catgrid.engine.record import Cell
 from catgrid.report import wording
-from catgrid.report.document import Axis, Block, Chart, Section, Series, Table
+from catgrid.report.document import MOST_UNFOLDED, Axis, Block, Chart, Section, Series, Table
 from catgrid.report.scores import CHOICES, Scores
 from catgrid.report.wording import Columns, Metric, label, percent
 
@@ -108,7 +108,8 @@ def _table(scores: Scores, bands: dict[str, np.ndarray], of_rows: str, of_loss: 
         note += (
             f" Single rows have no {scores.metric.name}, so log loss stands in; {metric.better}."
         )
-    return Table.of("by_frequency", "Error on unseen and rare levels", columns, rows, note=note)
+    title, folded = "Error on unseen and rare levels", len(rows) > MOST_UNFOLDED
+    return Table.of("by_frequency", title, columns, rows, folded=folded, note=note)
 
 
 def _chart(scores: Scores, column: str, band: np.ndarray) -> Chart:

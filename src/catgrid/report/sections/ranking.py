@@ -7,12 +7,12 @@ import numpy as np
 
 from catgrid.engine.record import Cell
 from catgrid.report import wording
-from catgrid.report.document import Section, Table
+from catgrid.report.document import MOST_UNFOLDED, Section, Table
 from catgrid.report.scores import Scores
 from catgrid.report.sections import costs, grid
 from catgrid.report.wording import METRICS, Columns, capitalised, label
 
-LEADERS, MOST_UNFOLDED = 5, 10
+LEADERS = 5
 
 
 def _with_costs(scores: Scores, cell: Cell, row: dict[str, Any]) -> dict[str, Any]:
