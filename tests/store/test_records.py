@@ -19,6 +19,15 @@ def test_a_record_comes_back_whole_and_a_damaged_one_is_absent(tmp_path):
     assert records.find(tmp_path, "k") is None
 
 
+def test_a_records_scores_are_read_without_what_takes_memory(tmp_path):
+    config = {"encoding": {"leaky": True, "noise": 1}, "model": {"depth": 3}}
+    lean = Record("k", "t", "e", "m", "1", 0, metrics={"auc": 0.5}, left_out=["x"])
+    heavy = {"val": np.ones(4), "test": np.ones(4), "history": [0.1] * 99, "config": config}
+    records.save(replace(lean, **heavy, provenance={"hardware": "h", "commit": "c"}), tmp_path)
+    expected = replace(lean, config={"encoding": {"leaky": True}}, provenance={"hardware": "h"})
+    assert records.find(tmp_path, "k", whole=False) == expected
+
+
 def test_retraining_passes_over_earlier_work_but_not_its_own(tmp_path):
     records.FolderShelf(tmp_path).put("encoders", "k", b"earlier")
     os.utime(tmp_path / "work/encoders/k.pickle", (100, 100))

@@ -133,6 +133,13 @@ def test_cluster_requests_grow_with_the_data_and_on_a_retry(tmp_path):
     assert demand.slurm("report") == {"slurm_account": "lab"}
 
 
+@pytest.mark.parametrize("network", ["mlp", "net"])
+def test_a_cluster_starts_with_the_network_that_embeddings_come_from(tmp_path, network):
+    made = plan(tmp_path, f"models=[cart,mlp,net] encoding.embedding.network=${{model.{network}}}")
+    first = {name.split("-")[1] for name in made.jobs["train"] if Demand(made).priority(name)}
+    assert first == {network}
+
+
 def test_flags_keep_their_own_pairs_and_a_misspelled_one_is_named():
     options, flags = split_arguments(["--set-threads", "train=1", "-n", "experiment=demo", "a=1"])
     assert options == {"experiment": "demo", "set": "a=1"} and len(flags) == 3

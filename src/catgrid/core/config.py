@@ -96,6 +96,11 @@ class ReportConfig:
     title: str
     caveats: list[str]
 
+    @property
+    def in_turn(self) -> bool:
+        """Whether the report holds one task's rows and predictions at a time."""
+        return self.kind == "tables"
+
 
 @dataclass
 class Config:

@@ -121,8 +121,8 @@ class Dataset:
         write_parquet(path, table.replace_schema_metadata(metadata))
 
     @classmethod
-    def load(cls, path: Path) -> Dataset:
-        table = read_parquet(path)
+    def load(cls, path: Path, rows: bool = True) -> Dataset:
+        table = read_parquet(path, rows)
         frame = table.to_pandas(use_threads=False)
         stored = [name for name in frame if name.startswith(FEATURE)]
         features = frame[stored].rename(columns=lambda name: name.removeprefix(FEATURE))
@@ -139,6 +139,8 @@ def write_parquet(path: Path, table: pa.Table, **options: Any) -> None:
         pq.write_table(table, stream, **options)
 
 
-def read_parquet(path: Path) -> pa.Table:
+def read_parquet(path: Path, rows: bool = True) -> pa.Table:
+    """Without `rows`, only the columns' types and the metadata are read."""
     with path.open("rb") as stream:
-        return pq.ParquetFile(stream).read(use_threads=False)
+        file = pq.ParquetFile(stream)
+        return file.read(use_threads=False) if rows else file.schema_arrow.empty_table()

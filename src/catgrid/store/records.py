@@ -1,9 +1,11 @@
 """Records on disk: one atomic Parquet file for each run, named by its key."""
 
 import json
+import sys
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -33,11 +35,15 @@ def save(record: Record, folder: Path) -> None:
     write_parquet(path_of(folder, record.key), table, use_dictionary=False)
 
 
-def load(path: Path) -> Record:
-    """Format 1 is format 2 without stages."""
-    table = read_parquet(path)
+def _fields(path: Path, table: pa.Table) -> dict[str, Any]:
     fields = json.loads(table.schema.metadata[b"catgrid"])
     check_format(path, fields.pop("format"), FORMAT)
+    return fields
+
+
+def load(path: Path) -> Record:
+    """Format 1 is format 2 without stages."""
+    fields = _fields(path, table := read_parquet(path))
     parts: dict[str, list[np.ndarray]] = {}
     for name in table.column_names[1:]:
         parts.setdefault(name.partition("p")[0], []).append(table[name].to_numpy())
@@ -48,10 +54,25 @@ def load(path: Path) -> Record:
     return Record(**fields, stages={int(rounds): array for rounds, array in arrays.items()})
 
 
-def find(folder: Path, key: str) -> Record | None:
+def load_scores(path: Path) -> Record:
+    """Only what ranks and labels the run, so that thousands take little memory."""
+    fields = _fields(path, read_parquet(path, rows=False))
+    config = fields["config"]
+    fields |= {"history": [], "curve": [], "trials": []}
+    fields["metrics"] = {sys.intern(name): value for name, value in fields["metrics"].items()}
+    fields["provenance"] = {"hardware": fields["provenance"].get("hardware")}
+    fields["config"] = {
+        group: {name: config[group][name]}
+        for group, name in {"encoding": "leaky", "model": "saved"}.items()
+        if name in config.get(group, ())
+    }
+    return Record(**fields)
+
+
+def find(folder: Path, key: str, whole: bool = True) -> Record | None:
     """The record with this key, unless it is absent or damaged."""
     try:
-        return load(path_of(folder, key))
+        return (load if whole else load_scores)(path_of(folder, key))
     except (OSError, pa.ArrowException):
         return None
 

@@ -1,15 +1,14 @@
 """All that a report is rendered from, kept with it so that it can be rendered again."""
 
-from collections.abc import Callable
 from dataclasses import fields, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 
+from catgrid.core.config import ReportConfig
 from catgrid.core.dataset import Dataset, read_parquet, write_parquet
 from catgrid.core.errors import CatgridError, check_format
 from catgrid.core.files import read_json, write_json
@@ -60,63 +59,47 @@ def _is_trained(record: Record) -> bool:
     return record.status == "ok" and not derived and bool(record.provenance)
 
 
-def load_task(name: str, folder: Path, shelf: Path) -> TaskResults:
-    """From what `save_task` wrote in `folder`, and the records in `shelf`."""
-    folder = folder / LATEST / name
-    index = read_json(folder / "task.json")
-    check_format(folder, index["format"], FORMAT)
-    found = []
-    for key in index["records"]:
-        if not (record := records.find(folder / "records", key) or records.find(shelf, key)):
-            path = records.path_of(shelf, key)
-            raise CatgridError(f"{path} is gone or damaged. Repeat the command that made it.")
-        found.append(record)
-    with np.load(folder / "rows.npz") as arrays:
+def load_task(name: str, folder: Path, shelf: Path, whole: bool = True) -> TaskResults:
+    """From what `save_task` wrote in `folder`, and the records in `shelf`.
+
+    Unless `whole`, it has the scores and the table's shape, and `TaskResults.whole` reads the rest.
+    """
+    own = folder / LATEST / name
+    index = read_json(own / "task.json")
+    check_format(own, index["format"], FORMAT)
+    with np.load(own / "rows.npz") as arrays:
+        read = arrays.__getitem__ if whole else lambda key: np.empty((len(arrays[key]), 0))
         folds = {
-            fold: Fold(fold, *(arrays[f"{part}{number}"] for part in PARTS))
+            fold: Fold(fold, *(read(f"{part}{number}") for part in PARTS))
             for number, fold in enumerate(index["folds"])
         }
         later = [
-            Later(column, *(arrays[f"{part.name}{number}"] for part in fields(Later)[1:]))
+            Later(column, *(read(f"{part.name}{number}") for part in fields(Later)[1:]))
             for number, column in enumerate(index["later"])
         ]
-    paths = {table: folder / f"{table}.parquet" for table in TABLES}
+    paths = {table: own / f"{table}.parquet" for table in TABLES}
     tables = {k: read_parquet(path).to_pandas() for k, path in paths.items() if path.exists()}
-    data = Dataset.load(folder / "dataset.parquet")
+    data = Dataset.load(own / "dataset.parquet", rows=whole)
     return TaskResults(
         name,
         index["config"],
-        data,
+        data if whole else replace(data, about=replace(data.about, schema={})),  # lists each level
         folds,
-        found,
+        [_record(key, own / "records", shelf, whole) for key in index["records"]],
         later=later,
         saved_bytes=index["saved_bytes"],
         threshold=(threshold := index.get("threshold")) and Threshold(**threshold),
         chosen=(chosen := index.get("chosen")) and Cell(*chosen),
+        reload=None if whole else partial(load_task, name, folder, shelf),
         **tables,
     )
 
 
-def load_scores(name: str, folder: Path, shelf: Path) -> TaskResults:
-    """As `load_task`, with only the shape of its rows and predictions until `whole` is called."""
-    found = load_task(name, folder, shelf)
-    frames = (found.data.features, found.data.rows)
-    empty = (pd.DataFrame({k: pd.Series(dtype=v.dtype.name) for k, v in f.items()}) for f in frames)
-    folds = {
-        name: Fold(name, *(np.empty((len(getattr(fold, part)), 0)) for part in PARTS))
-        for name, fold in found.folds.items()
-    }
-    scores = [replace(record, val=None, test=None, stages={}) for record in found.records]
-    data, reload = (
-        Dataset(next(empty), next(empty), found.data.about),
-        partial(load_task, name, folder, shelf),
-    )
-    return replace(found, data=data, folds=folds, records=scores, reload=reload)
-
-
-def loader(kind: str) -> Callable[[str, Path, Path], TaskResults]:
-    """For this kind of report. That on many tables takes them in turn."""
-    return load_scores if kind == "tables" else load_task
+def _record(key: str, own: Path, shelf: Path, whole: bool) -> Record:
+    if record := records.find(own, key, whole) or records.find(shelf, key, whole):
+        return record
+    path = records.path_of(shelf, key)
+    raise CatgridError(f"{path} is gone or damaged. Repeat the command that made it.")
 
 
 def save_experiment(results: Results, folder: Path) -> None:
@@ -150,8 +133,8 @@ def load(folder: Path) -> Results:
     command, overrides = about.pop("command"), about.pop("overrides")
     if (folder / LATEST).is_dir():
         names = (task for task in config["tasks"] if task not in about.get("not_fetched", ()))
-        read = loader(config["report"]["kind"])
-        tasks = {task: read(task, folder, folder / "records") for task in names}
+        whole = not ReportConfig(**config["report"]).in_turn
+        tasks = {task: load_task(task, folder, folder / "records", whole) for task in names}
     else:
         from catgrid.store import results_v1
 

@@ -48,7 +48,7 @@ def wanted_runs(results: Results, superseded: Iterable[Record]) -> list[WantedRu
     """A run per row of comparison.csv, per distinct record and per trial, parents first."""
     rows = tables.comparison(results, tables.runs(results)).to_dict("records")
     found: list[WantedRun] = []
-    for task in results.tasks.values():
+    for task in (each.whole() for each in results.tasks.values()):
         cells = (row for row in rows if row["task"] == task.name)
         for rank, row in enumerate(sorted(cells, key=partial(_order, task)), start=1):
             records = [r for r in task.records if r.cell == (row["encoding"], row["model"])]

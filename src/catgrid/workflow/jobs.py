@@ -126,7 +126,7 @@ def finish(plan: Plan, job: Job) -> None:
 
 
 def report(plan: Plan, job: Job) -> None:
-    from catgrid.store.results import loader
+    from catgrid.store.results import load_task
     from catgrid.workflow import steps
 
     lacking = {name: why for name in plan.config.tasks if (why := plan.lacks(name))}
@@ -136,10 +136,9 @@ def report(plan: Plan, job: Job) -> None:
             f"No table could be fetched. For {name}: {why}. If you have the files, give their "
             "folder as mirror=."
         )
+    shelf, whole = plan.folder / "records", not plan.config.report.in_turn
     tasks = [
-        loader(plan.config.report.kind)(
-            finished.task, plan.output("finish", name), plan.folder / "records"
-        )
+        load_task(finished.task, plan.output("finish", name), shelf, whole)
         for name, finished in plan.jobs["finish"].items()
         if finished.task not in lacking
     ]

@@ -49,8 +49,7 @@ class Demand:
             needed += self._shape(task)["levels"] * BYTES_PER_LEVEL
         if rule in ("finish", "report"):
             sizes = [*map(self._predictions, [task] if task else self.config.tasks)]
-            in_turn = self.config.report.kind == "tables"
-            needed += (max(sizes) if in_turn else sum(sizes)) * BYTES_PER_PREDICTION
+            needed += (max if self.config.report.in_turn else sum)(sizes) * BYTES_PER_PREDICTION
         if rule in ("panel", "dataset"):
             needed = READING_MB * 1_000_000 + (20 * self._table_bytes(job) if task else 0)
         return (BASE_MB + needed // 1_000_000) * 2 ** (attempt - 1)
@@ -70,8 +69,9 @@ class Demand:
 
     def priority(self, name: str) -> int:
         """Networks first, as others wait for their embeddings."""
-        first = next(iter(self.plan.jobs["train"][name].runs.values()))[0]
-        return int(self.plan.grid.models[first.model]["_target_"].endswith(".MLP"))
+        grid, first = self.plan.grid, next(iter(self.plan.jobs["train"][name].runs.values()))[0]
+        networks = [entry.get("network") or {} for entry in grid.encodings.values()]
+        return int(grid.models[first.model]["_target_"] in (n.get("_target_") for n in networks))
 
     def slurm(self, rule: str) -> dict[str, Any]:
         """The account, partition and GPUs that the config names."""

@@ -75,7 +75,7 @@ def choose(folder: Path, cell: Cell, progress: Progress, cores: int | None) -> s
 
 def _choosable(results: Results, cell: Cell) -> TaskResults:
     found, *others = results.tasks.values()
-    if others or not found.data.about.schema:
+    if others or not (found := found.whole()).data.about.schema:
         raise CatgridError(
             f"{results.folder} has no saved model. Name the --out folder of catgrid compare."
         )

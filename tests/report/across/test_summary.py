@@ -44,7 +44,7 @@ def test_tables_of_any_metric_are_reported_with_two_in_memory_at_most(tmp_path, 
         results.save_task(task := made_up.task(f"t{k}", data, CELLS, 2, [0]), tmp_path)
         for record in task.records:
             records.save(record, tmp_path / "records")
-        task = results.load_scores(task.name, tmp_path, tmp_path / "records")
+        task = results.load_task(task.name, tmp_path, tmp_path / "records", whole=False)
         assert task.records[0].test is None and task.data.features.empty
         tasks.append(replace(task, reload=lambda load=task.reload: watched(load)))
     said = render(made_up.results(*tasks, kind="tables"), out := tmp_path / "out")
