@@ -9,7 +9,7 @@ cells:
   - [one_hot, linear]
 logged: [[mixed, oblivious_slow]]
 race: [5, 3]
-shortcuts: true
+shortcuts: ${while_folds_are:5}
 encoding:
   embedding:
     network: ${model.net}

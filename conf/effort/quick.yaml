@@ -4,5 +4,5 @@ encodings: [mixed]
 models: [oblivious_boosted]
 logged: [[mixed, oblivious_boosted]]
 folds: 3
-shortcuts: true
+shortcuts: ${while_folds_are:3}
 explain: false

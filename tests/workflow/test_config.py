@@ -15,7 +15,7 @@ from catgrid.core.files import write_json
 from catgrid.engine.build import build_model
 from catgrid.engine.recipe import Recipe
 from catgrid.workflow import validate
-from catgrid.workflow.compose import available
+from catgrid.workflow.compose import available, resolve
 from catgrid.workflow.plan import make_plan
 from catgrid.workflow.request import Request
 from catgrid.workflow.resources import Demand
@@ -201,6 +201,27 @@ def test_a_slurm_that_forgets_jobs_between_polls_is_refused(monkeypatch, age, re
 def test_no_setting_of_a_comparison_is_ignored(tmp_path, overrides, message):
     with pytest.raises(CatgridError, match=message):
         plan(tmp_path, overrides, {"target": "price"}, experiment="compare")
+
+
+@pytest.mark.parametrize(
+    ("own", "overrides", "taken"),
+    [
+        ("seeds: [3]", [], True),
+        ("folds: 10", [], False),
+        ("task: {table: {split: {folds: 10}}}", [], False),
+        ("seeds: [3]", ["task.table.split.folds=5"], False),
+        ("folds: 10\nshortcuts: true", [], True),
+    ],
+)
+@pytest.mark.parametrize("base", ["quick", "default"])
+def test_folds_that_are_set_anywhere_turn_an_efforts_shortcuts_off(
+    tmp_path, base, own, overrides, taken
+):
+    (tmp_path / "effort").mkdir()
+    text = f"# @package _global_\ndefaults: [{base}, _self_]\n{own}"
+    (tmp_path / "effort/mine.yaml").write_text(text)
+    request = Request("compare", conf=str(tmp_path), overrides=overrides, effort="mine")
+    assert resolve(request).task["table"].shortcuts is taken
 
 
 def test_a_tasks_own_settings_apply_to_it_alone_and_yield_to_the_users(tmp_path):

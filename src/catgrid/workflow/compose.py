@@ -2,7 +2,7 @@
 
 import re
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from inspect import signature
 from pathlib import Path
@@ -77,13 +77,19 @@ def _compose(
     if request.overlay and not bare:
         defaults.append({"effort": request.overlay})
         overrides = ["cells=[]", "logged=[]", "race=[]"] * request.lists_grid + overrides
-        if any(word.lstrip("+").startswith("folds=") for word in overrides):
-            overrides = ["shortcuts=false", *overrides]  # or one split might replace those folds
     searched = {"searchpath": [f"file://{folder}" for folder in request.conf_folders]}
     root = {"defaults": defaults, "hydra": searched}
     with _own_hydra(catgrid_schema=Config, catgrid_request=root):
+        OmegaConf.register_new_resolver("while_folds_are", _while_folds_are(request), replace=True)
         composed = compose("catgrid_request", overrides)
         return OmegaConf.to_container(composed, resolve=resolved, throw_on_missing=resolved)
+
+
+def _while_folds_are(request: Request) -> Callable[..., bool]:
+    """For an effort's `shortcuts`, whose one split must not replace folds that were asked for."""
+    path = "task.table.split.folds"
+    asked = {"folds", path}.intersection(request.overridden)
+    return lambda usual, _root_: not asked and OmegaConf.select(_root_, path) in (usual, None)
 
 
 def _with_class_settings(request: Request) -> list[str]:
@@ -142,35 +148,38 @@ def _nearest_setting(request: Request, key: str, cause: BaseException) -> str:
 
 def resolve(request: Request) -> Config:
     """The config, with only those entries of each group that are listed."""
-    experiments = available(request, "experiment")
-    if request.experiment not in experiments:
-        hint = nearest(request.experiment, experiments)
-        raise CatgridError(f"There is no experiment {request.experiment!r}. {hint}")
-    if request.effort not in (None, *(efforts := available(request, "effort"))):
-        raise CatgridError(
-            f"There is no effort {request.effort!r}. {nearest(str(request.effort), efforts)}"
-        )
-    for override in request.overrides:
-        key, _, value = override.partition("=")
-        if (key := key.lstrip("+~")) in (*GROUPS, *OVERLAYS):
+    _check_request(request)
+    try:
+        values = _compose(request, _with_class_settings(request), resolved=True)
+    except (HydraException, OmegaConfBaseException, YAMLError, UnicodeError, ImportError) as error:
+        raise CatgridError(_explain(request, error)) from error
+    _keep_listed(request, values)
+    _let_users_settings_win(request, values)
+    return Config.from_plain(values)
+
+
+def _check_request(request: Request) -> None:
+    """The mistakes for which Hydra's own message would mislead."""
+    for group, name in {"experiment": request.experiment, "effort": request.effort}.items():
+        if name is not None and name not in (known := available(request, group)):
+            raise CatgridError(f"There is no {group} {name!r}. {nearest(str(name), known)}")
+    for override, key in zip(request.overrides, request.overridden, strict=True):
+        value = override.partition("=")[2]
+        if key in (*GROUPS, *OVERLAYS):
             ways = {"experiment": "outside set", "effort": f"as --effort {value}"}
             how = ways.get(key, f"as a list: {key}s=[...]")
             raise CatgridError(f"{override} is no override. Give it {how}.")
         if key[:-1] in GROUPS and key[-1] == "s" and not value.startswith(("[", "$")):
             raise CatgridError(f"{key} must be a list, such as {key}=[{value or 'a,b'}].")
-    try:
-        values = _compose(request, _with_class_settings(request), resolved=True)
-    except (HydraException, OmegaConfBaseException, YAMLError, UnicodeError, ImportError) as error:
-        raise CatgridError(_explain(request, error)) from error
+
+
+def _keep_listed(request: Request, values: dict[str, Any]) -> None:
     for key in ("cells", "logged"):
         pairs = values[key] if isinstance(values[key], list) else [None]
         if any(not isinstance(pair, list) or len(pair) != 2 for pair in pairs):
             raise CatgridError(f"{key} must be a list of pairs, such as {key}=[[one_hot,linear]].")
     cells = values["cells"] + values["logged"]
-    paired = {
-        "encoding": [str(cell[0]) for cell in cells],
-        "model": [str(cell[1]) for cell in cells],
-    }
+    paired = {"encoding": [str(e) for e, _ in cells], "model": [str(m) for _, m in cells]}
     for group in GROUPS:
         values[f"{group}s"] = list(dict.fromkeys(values[f"{group}s"]))
         names, entries = values[f"{group}s"] + paired.get(group, []), values[group]
@@ -181,13 +190,10 @@ def resolve(request: Request) -> Config:
                 hint = nearest(name, {*entries, *available(request, group)})
                 raise CatgridError(f"There is no {group} {name!r}. {hint}")
         values[group] = {name: entries[name] for name in names}
-    _let_users_settings_win(request, values)
-    return Config.from_plain(values)
 
 
 def _let_users_settings_win(request: Request, values: dict[str, Any]) -> None:
     """A task keeps only those of its `settings` that no experiment or override has changed."""
-    given = {override.lstrip("+~").partition("=")[0] for override in request.overrides}
 
     def kept(settings: dict[str, Any], usual: Any, actual: Any, path: str = "") -> dict[str, Any]:
         if usual.get("_target_") != actual.get("_target_"):
@@ -199,13 +205,15 @@ def _let_users_settings_win(request: Request, values: dict[str, Any]) -> None:
                 found[key] = kept(
                     value, was if isinstance(was, dict) else now, now, f"{path}{key}."
                 )
-            elif not isinstance(value, dict) and was == now and path + key not in given:
+            elif (
+                not isinstance(value, dict) and was == now and path + key not in request.overridden
+            ):
                 found[key] = value
         return found
 
     if tasks := [task for task in values["task"].values() if task.get("settings")]:
         usual = _compose(request, [], resolved=True, bare=True)
         for task in tasks:
-            for group in task["settings"].keys() - {"model", "encoding"}:
-                raise CatgridError(f"A task's settings are for model and encoding, not {group}.")
+            if odd := task["settings"].keys() - {"model", "encoding"}:
+                raise CatgridError(f"A task's settings are for model and encoding, not {min(odd)}.")
             task["settings"] = kept(task["settings"], usual, values)

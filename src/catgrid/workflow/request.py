@@ -46,8 +46,13 @@ class Request:
         return cls(**more | given, overrides=overrides)
 
     @property
+    def overridden(self) -> list[str]:
+        """The setting that each override names, such as `model.mlp.epochs`."""
+        return [override.lstrip("+~").partition("=")[0] for override in self.overrides]
+
+    @property
     def lists_grid(self) -> bool:
-        return any(re.match(r"\+*(encodings|models)=", word) for word in self.overrides)
+        return not {"encodings", "models"}.isdisjoint(self.overridden)
 
     @cached_property
     def overlay(self) -> str | None:
@@ -58,7 +63,7 @@ class Request:
 
         plain = yaml.safe_load((HOME / "conf" / "catgrid.yaml").read_text(encoding="utf-8"))
         models = tuple(f"model.{name}." for name in plain["models"])
-        set_one = any(word.lstrip("+~").startswith(models) for word in self.overrides)
+        set_one = any(name.startswith(models) for name in self.overridden)
         return None if self.lists_grid or set_one else "default"
 
     def path(self, name: str) -> Path:

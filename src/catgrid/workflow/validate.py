@@ -44,7 +44,7 @@ def configure(request: Request) -> Config:
 
 def _unused(config: Config, request: Request) -> list[tuple[str, str]]:
     """The models and encodings that an override names, but the grid does not."""
-    named = (re.match(r"[+~]*(model|encoding)\.([\w-]+)\.", word) for word in request.overrides)
+    named = (re.match(r"(model|encoding)\.([\w-]+)\.", name) for name in request.overridden)
     return [(m[1], m[2]) for m in named if m and m[2] not in getattr(config, m[1])]
 
 
@@ -112,7 +112,7 @@ def _check_entries(config: Config, request: Request) -> None:
     for group in ("model", "encoding"):
         for name, entry in getattr(config, group).items():
             parts = (f"{group}.{name}", *["model."] * ("network" in entry))
-            if own or any(word.lstrip("+~").startswith(parts) for word in request.overrides):
+            if own or any(setting.startswith(parts) for setting in request.overridden):
                 try:
                     _build(group, entry)
                 except CatgridError as error:
