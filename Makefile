@@ -65,8 +65,5 @@ publish:
 			test ! -e $$from/$$part || cp $$from/$$part results/published/$$name/$$part; \
 		done; echo "Published $$name"; \
 	done
-	@# Thirty tables' runs take megabytes, so only their main scores are kept, packed.
-	@cd results/published/tables && test ! -f runs.csv || { $(abspath $(BIN))/python -c "import pandas as pd; \
-		runs = pd.read_csv('runs.csv', dtype=str).filter(regex='^(task|encoding|model|fold|seed|status|selected|(val_)?(logloss|rmsl?e))$$'); \
-		runs.to_csv('runs.csv.gz', index=False, compression={'method': 'gzip', 'mtime': 0})" && rm runs.csv comparison.csv; }
+	@test ! -f results/published/tables/runs.csv || $(BIN)/python -m catgrid.workflow.reproduce results/published/tables
 	$(BIN)/python tests/quotations.py

@@ -12,6 +12,7 @@ from support import ROOT, command, config, predictions, task_of, trained
 from catgrid.core.errors import CatgridError
 from catgrid.encodings import saved_file
 from catgrid.store import embeddings, results
+from catgrid.workflow.reproduce import pack
 
 GRID = "test_years=[2018] encodings=[embedding,none] models=[cart] model.mlp.epochs=2"
 
@@ -43,13 +44,15 @@ def test_reproduce_names_the_number_that_differs(demo, tmp_path):
     for name in ("experiment.json", "runs.csv"):
         shutil.copy(demo / "demo" / name, tmp_path)
     words = ["catgrid", "reproduce", tmp_path, f"results={demo}"]
-    assert "is the same" in command(*words).stdout
     runs = pd.read_csv(tmp_path / "runs.csv", dtype=str)
-    runs.loc[0, "rmspe"] = "0.123"
-    runs.to_csv(tmp_path / "runs.csv.gz", index=False)
-    (tmp_path / "runs.csv").unlink()
+    runs.assign(rmse=["0.123", *runs["rmse"][1:]]).to_csv(tmp_path / "runs.csv", index=False)
+    pack(tmp_path)
+    assert not (tmp_path / "runs.csv").exists()
     done = command(*words, check=False)
-    assert done.returncode and "0.123" in done.stdout and "1 numbers differ" in done.stdout
+    assert done.returncode and "0.123" in done.stdout and "Different: 1 number." in done.stdout
+    shutil.copy(demo / "demo/runs.csv", tmp_path)
+    assert "is the same" in command(*words).stdout
+    assert not (demo / "demo/differences.csv").exists()
 
 
 @pytest.mark.slow

@@ -1,6 +1,10 @@
-"""`catgrid reproduce`: reruns a published experiment and compares the numbers."""
+"""`catgrid reproduce`: reruns a published experiment and compares the numbers.
+
+`python -m catgrid.workflow.reproduce FOLDER` packs the scores of a large one, for `make publish`.
+"""
 
 import re
+import sys
 from pathlib import Path
 from typing import Any
 
@@ -9,11 +13,15 @@ import pandas as pd
 from catgrid.core.errors import CatgridError
 from catgrid.core.files import read_json
 from catgrid.core.metrics import FOR_CLASSES, FOR_VALUES
+from catgrid.store.ownership import is_published
+from catgrid.tables.text import counted
 from catgrid.workflow import launch
 from catgrid.workflow.request import Request
 
 KEYS = ["task", "encoding", "model", "fold", "seed"]
 SCORES = re.compile(f"status|selected|(val_)?(bias|r2|{'|'.join(FOR_VALUES + FOR_CLASSES)})")
+MAIN_SCORES = re.compile("status|selected|(val_)?(logloss|rmsl?e)")
+PACKED = "runs.csv.gz"
 SHOWN = 20
 
 
@@ -30,9 +38,8 @@ def reproduce(published: Path, options: dict[str, str], flags: list[str]) -> int
     if request.folder == published.resolve():
         raise CatgridError(f"The rerun would replace {published}. Add results=ANOTHER_FOLDER.")
     plan = launch.plan_for(request)
-    if status := launch.snakemake(plan, flags):
-        return status
-    if launch.LOOKING & {*flags} or not (plan.folder / "experiment.json").exists():
+    launch.snakemake(plan, flags)  # its status is 1 if a run failed, but that is to be compared too
+    if launch.LOOKING & {*flags} or not is_published(plan.folder, plan.only("report")):
         raise CatgridError("The rerun is not complete, so there is nothing to compare yet.")
     after = read_json(request.folder / "experiment.json")
     if left_out := {*before["config"]["tasks"]} - {*after["config"]["tasks"]}:
@@ -45,19 +52,31 @@ def reproduce(published: Path, options: dict[str, str], flags: list[str]) -> int
     for part in ("data", "packages", "hardware", "config"):
         for line in _changes(part, before[part], after[part]):
             print(line)
+    return _tell(changed, len(old), request.folder / "differences.csv")
+
+
+def _tell(changed: pd.DataFrame, runs: int, path: Path) -> int:
     if changed.empty:
-        print(f"Every score of the {len(old)} published runs is the same.")
+        path.unlink(missing_ok=True)  # of an earlier attempt
+        print(f"Every score of the {runs} published runs is the same.")
         return 0
-    path = request.folder / "differences.csv"
     changed.to_csv(path, index=False)
     print(changed.head(SHOWN).to_string(index=False))
-    print(f"{len(changed)} numbers differ; all are in {path}.")
+    print(f"Different: {counted(len(changed), 'number')}. All are in {path}.")
     return 1
 
 
+def pack(folder: Path) -> None:
+    """Many tables' runs take megabytes, so only their main scores are kept, compressed."""
+    runs = _runs(folder)
+    main = runs[[column for column in runs if column in KEYS or MAIN_SCORES.fullmatch(column)]]
+    main.to_csv(folder / PACKED, index=False, compression={"method": "gzip", "mtime": 0})
+    for name in ("runs.csv", "comparison.csv"):
+        (folder / name).unlink(missing_ok=True)
+
+
 def _runs_file(folder: Path) -> Path:
-    """A large experiment is published with its scores packed."""
-    return next(folder.glob("runs.csv.gz"), folder / "runs.csv")
+    return next(folder.glob("runs.csv"), folder / PACKED)
 
 
 def _runs(folder: Path) -> pd.DataFrame:
@@ -80,3 +99,7 @@ def _changes(name: str, old: Any, new: Any) -> list[str]:
         parts = (_changes(f"{name}.{key}", old.get(key), new.get(key)) for key in keys)
         return [line for part in parts for line in part]
     return [] if old == new else [f"{name} was {old}, and is now {new}."]
+
+
+if __name__ == "__main__":
+    pack(Path(sys.argv[1]))
