@@ -7,7 +7,7 @@ from support import ROOT, sales
 
 from catgrid.core import code
 from catgrid.core.files import digest
-from catgrid.workflow.plan import make_plan
+from catgrid.workflow.planning import make_plan
 from catgrid.workflow.request import Request
 from catgrid.workflow.steps import build_task
 

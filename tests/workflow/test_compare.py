@@ -10,7 +10,7 @@ import catgrid
 from catgrid.core.errors import CatgridError
 from catgrid.encodings.saved import SavedEmbedding
 from catgrid.workflow import jobs
-from catgrid.workflow.plan import make_plan
+from catgrid.workflow.planning import make_plan
 from catgrid.workflow.request import Request
 
 

@@ -16,7 +16,7 @@ from catgrid.engine.build import build_model
 from catgrid.engine.recipe import Recipe
 from catgrid.workflow import validate
 from catgrid.workflow.compose import available, resolve
-from catgrid.workflow.plan import make_plan
+from catgrid.workflow.planning import make_plan
 from catgrid.workflow.request import Request
 from catgrid.workflow.resources import Demand
 

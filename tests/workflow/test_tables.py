@@ -14,7 +14,7 @@ from support import config, dataset, sales, trained
 from catgrid.core.errors import CatgridError
 from catgrid.downloads import File, fetch, web
 from catgrid.workflow import jobs, session, stored
-from catgrid.workflow.plan import make_plan
+from catgrid.workflow.planning import make_plan
 from catgrid.workflow.request import Request
 from catgrid.workflow.sample import sample
 

@@ -13,7 +13,8 @@ from pathlib import Path
 from catgrid.core.files import HOME
 from catgrid.store import ownership
 from catgrid.workflow import session
-from catgrid.workflow.plan import Plan, make_plan
+from catgrid.workflow.plan import Plan
+from catgrid.workflow.planning import make_plan
 from catgrid.workflow.request import Request
 from catgrid.workflow.validate import input_files
 

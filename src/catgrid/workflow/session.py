@@ -18,7 +18,8 @@ from catgrid.core.files import remove_partial
 from catgrid.store import ownership
 from catgrid.workflow import jobs, messages, validate
 from catgrid.workflow.compose import available
-from catgrid.workflow.plan import Plan, make_plan
+from catgrid.workflow.plan import Plan
+from catgrid.workflow.planning import make_plan
 from catgrid.workflow.request import Request
 
 #: Hands the plan to cluster jobs, which parse the Snakefile again and may not see the inputs.
