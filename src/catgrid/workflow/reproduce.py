@@ -38,8 +38,10 @@ def reproduce(published: Path, options: dict[str, str], flags: list[str]) -> int
     if request.folder == published.resolve():
         raise CatgridError(f"The rerun would replace {published}. Add results=ANOTHER_FOLDER.")
     plan = launch.plan_for(request)
-    launch.snakemake(plan, flags)  # its status is 1 if a run failed, but that is to be compared too
-    if launch.LOOKING & {*flags} or not is_published(plan.folder, plan.only("report")):
+    status = launch.snakemake(plan, flags)
+    if status and not is_published(plan.folder, plan.only("report")):  # or else only runs failed
+        return status
+    if launch.LOOKING & {*flags} or not (plan.folder / "experiment.json").exists():
         raise CatgridError("The rerun is not complete, so there is nothing to compare yet.")
     after = read_json(request.folder / "experiment.json")
     if left_out := {*before["config"]["tasks"]} - {*after["config"]["tasks"]}:
