@@ -97,7 +97,7 @@ def test_a_sync_with_nothing_new_does_not_open_mlflow(root, first, record, resul
     other = results(record("cart"), name="other")
     sync(other, root)
     monkeypatch.setattr(moves, "editing", lambda *_, **__: pytest.fail("opened MLflow"))
-    assert f"catgrid ui {root}" in sync(first, root)
+    assert "Logged" in sync(first, root)
     sync(other, root)
 
 

@@ -16,7 +16,13 @@ from catgrid.workflow.request import Request
 
 def test_it_prints_what_it_inferred_and_writes_the_answer(finished):
     folder, printed = finished
-    for words in ("Task: regression", "'shop'", "Split: 2 folds", "report.html", "catgrid ui"):
+    for words in (
+        "Task: regression",
+        "'shop'",
+        "Split: 2 folds",
+        "report.html",
+        "catgrid ui out\n",
+    ):
         assert words in printed
     runs, cells = (pd.read_csv(folder / "out" / name) for name in ("runs.csv", "comparison.csv"))
     assert (runs["status"] == "ok").all() and cells["selected"].sum() == 1

@@ -2,6 +2,7 @@ import shlex
 import sys
 from pathlib import Path
 
+from catgrid.core.files import as_typed
 from catgrid.workflow import session
 from catgrid.workflow.resources import Demand
 
@@ -19,7 +20,7 @@ wildcard_constraints:
 
 
 def output(rule, name):
-    return session.shown(plan.output(rule, name))
+    return as_typed(plan.output(rule, name))
 
 
 def only(rule):
@@ -28,7 +29,7 @@ def only(rule):
 
 
 def log_file(rule, name=None):
-    return session.shown(plan.log(rule, name or plan.only(rule)))
+    return as_typed(plan.log(rule, name or plan.only(rule)))
 
 
 def job_name(rule):

@@ -3,7 +3,7 @@ from catgrid.store import ownership
 
 def published(name, category):
     """`update` keeps the last results in place while the job runs."""
-    path = update(session.shown(plan.folder / name))
+    path = update(as_typed(plan.folder / name))
     return report(path, category=category, labels={"File": name}) if category else path
 
 
@@ -28,7 +28,7 @@ rule publish:
     input:
         results=needs("report", "finish"),
         rendered=only("report"),
-        unmade=[session.shown(path) for path in session.unmade(plan)],
+        unmade=[as_typed(path) for path in session.unmade(plan)],
         reason=due("publish", plan.folder / "report.html"),
     output:
         page=published("report.html", "Answer"),
@@ -49,7 +49,7 @@ rule publish:
 rule track:
     """Logs to MLflow, whose store is unsafe to write from several nodes."""
     input:
-        results=[session.shown(plan.folder / name) for name in ownership.ALWAYS],
+        results=[as_typed(plan.folder / name) for name in ownership.ALWAYS],
         reason=due("track", only("track")),
     output:
         receipt=only("track"),

@@ -70,6 +70,13 @@ def read_json(path: Path) -> Any:
     return json.loads(path.read_text(encoding="utf-8"))
 
 
+def as_typed(path: Path, start: Path | str = ".") -> str:
+    """An absolute path as a user would type it in the folder `start`: relative, if it lies below."""
+    start = Path(start).resolve()
+    typed = str(path.relative_to(start) if path.is_relative_to(start) else path)
+    return "./" * typed.startswith("-") + typed  # or a command would take it for a flag
+
+
 def size(path: Path) -> int | None:
     """In bytes; None if there is no such file."""
     return path.stat().st_size if path.is_file() else None

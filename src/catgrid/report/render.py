@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from catgrid.core.files import as_typed
 from catgrid.core.spreadsheets import csv
 from catgrid.engine.results import Results
 from catgrid.report import markup, runs
@@ -24,14 +25,8 @@ def render(results: Results, folder: Path) -> str:
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_bytes(text.encode())
     write_predictions(results, folder / "predictions.parquet")
-    usage.add_commands(document.answers[0], results, tasks, _as_typed(results.folder))
+    usage.add_commands(document.answers[0], results, tasks, as_typed(results.folder.resolve()))
     return markup.plain(document)
-
-
-def _as_typed(folder: Path) -> str:
-    home, here = folder.resolve(), Path.cwd()
-    typed = str(home.relative_to(here) if home.is_relative_to(here) else home)
-    return "./" * typed.startswith("-") + typed
 
 
 def summary(results: Results) -> str:

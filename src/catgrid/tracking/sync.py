@@ -1,6 +1,5 @@
 """Copy an experiment's records to MLflow. The records stay the source of truth."""
 
-import shlex
 import socket
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, nullcontext
@@ -30,11 +29,11 @@ class Unreachable(CatgridError):
 
 
 def sync(results: Results, root: Path, superseded: Iterable[Record] = ()) -> str:
-    """Give every cell and record exactly one run, and return a line that says how to see them."""
+    """Give every cell and record exactly one run, and return a line that says where they went."""
     root = root.resolve()
     if not (server := configured()):
         name = _sync_own(Store(root / NAME), results, wanted_runs(results, superseded))
-        return f"Logged {name} to MLflow. Open it with: catgrid ui {shlex.quote(str(root))}"
+        return f"Logged {name} to MLflow."
     if fault := server.fault():
         raise Unreachable(server.public, fault)
     wanted = wanted_runs(results, ())  # superseded records may be in another table's experiment

@@ -105,7 +105,7 @@ def compare_in_terminal(request: Request, cores: int | None) -> int:
     """The command `catgrid compare`, and its exit status."""
     with interruptible():
         compared = compare(request, progress := Terminal(), cores)
-        print(messages.finished(request, compared.tracking))
+        print(messages.finished(request, compared.tracking, compared.logged))
         return int(progress.failed > 0)
     print(messages.unfinished(request, []))
     return 130

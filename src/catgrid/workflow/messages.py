@@ -1,37 +1,39 @@
 """What a command says at its end."""
 
-import os
 import shlex
 from pathlib import Path
 
+from catgrid.core.files import as_typed
 from catgrid.store.ownership import manifest
+from catgrid.tracking.server import configured
 from catgrid.workflow.request import Request
 
 MOST_REASONS = 5
 
 
-def _typed(request: Request, path: Path) -> str:
-    """As the user would name it, from where they gave the command."""
-    start = Path(request.cwd).resolve()
-    return os.path.relpath(path, start) if path.is_relative_to(start) else str(path)
-
-
-def finished(request: Request, tracking: str = "") -> str:
-    """The published answer, where the files are, and what to do next."""
-    folder = request.folder
+def published(folder: Path, root: Path, tracking: str, logged: bool, cwd: str = ".") -> str:
+    """The folder's answer, where its files are, and how to see the runs."""
     places = {"Report": "report.html", "Tables": "comparison.md", "Model": "model"}
     lines = ["", manifest(folder)["answer"], ""]
     for label, name in places.items():
-        lines += [f"{label}: {_typed(request, folder / name)}"] * (folder / name).exists()
-    lines += [tracking] * bool(tracking)
-    if table := request.table.get("path"):
-        out, scored = (_typed(request, path) for path in (folder, folder / "scored.csv"))
-        words = ["catgrid", "predict", out, table, "--out", scored]
-        for name in ("separator", "decimal", "date_order", "sheet", "header_row"):
-            if name in request.table:
-                words += [f"--{name.replace('_', '-')}", str(request.table[name])]
-        lines.append(f"Next, score a table such as this one: {shlex.join(words)}")
-    return "\n".join(lines)
+        lines += [f"{label}: {as_typed(folder / name, cwd)}"] * (folder / name).exists()
+    if logged and not configured():
+        tracking += f" Open it with: catgrid ui {shlex.quote(as_typed(root, cwd))}"
+    return "\n".join(lines + [tracking] * bool(tracking))
+
+
+def finished(request: Request, tracking: str, logged: bool) -> str:
+    """What was published and, for a table, the command that scores one."""
+    folder, cwd = request.folder, request.cwd
+    said = published(folder, request.root, tracking, logged, cwd)
+    if not (table := request.table.get("path")):
+        return said
+    words = ["catgrid", "predict", as_typed(folder, cwd), table]
+    words += ["--out", as_typed(folder / "scored.csv", cwd)]
+    for name in ("separator", "decimal", "date_order", "sheet", "header_row"):
+        if name in request.table:
+            words += [f"--{name.replace('_', '-')}", str(request.table[name])]
+    return f"{said}\nNext, score a table such as this one: {shlex.join(words)}"
 
 
 def unfinished(request: Request, reasons: list[str]) -> str:

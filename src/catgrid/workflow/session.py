@@ -50,11 +50,6 @@ def _request(config: dict[str, Any]) -> Request:
     return Request.from_options(config, cwd=str(Path.cwd()), **implied)
 
 
-def shown(path: Path) -> str:
-    """As Snakemake's users would type it: from the working folder, if it lies below that."""
-    return str(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path)
-
-
 def is_due(plan: Plan, rule: str, job: str = "") -> bool:
     """Whether a rule that reaches outside `work/` is due, though no file's time shows it."""
     if rule == "download":
@@ -128,9 +123,10 @@ def answer(plan: Plan) -> int:
     """Print the findings and where the files are, and return the exit status."""
     if not ownership.is_published(plan.folder, plan.only("report")):
         return 0
-    tracking = plan.receipt("track", plan.only("track")).get("message", "")
+    tracked = plan.receipt("track", plan.only("track"))
+    said = messages.finished(plan.request, tracked.get("message", ""), tracked.get("logged", False))
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
-    print(messages.finished(plan.request, tracking), flush=True)
+    print(said, flush=True)
     return int(any(plan.receipt("train", name).get("failed") for name in plan.jobs["train"]))
 
 

@@ -15,17 +15,17 @@ from catgrid.engine.task import Task
 from catgrid.engine.training import Trainer
 from catgrid.engine.workers import workers
 from catgrid.store import results as stored
-from catgrid.store.ownership import lock, manifest, published
+from catgrid.store.ownership import lock, published
 from catgrid.store.publishing import publishing
 from catgrid.store.records import FolderShelf
-from catgrid.workflow import local, steps
+from catgrid.workflow import local, messages, steps
 from catgrid.workflow.progress import Progress, Terminal
 
 
 def _root(folder: Path) -> Path:
     """The folder that holds the lock and the tracking store."""
     is_table = stored.experiment(folder)["experiment"] == "compare"
-    return folder if is_table else folder.resolve().parent
+    return folder.resolve() if is_table else folder.resolve().parent
 
 
 def _keep(folder: Path, edition: Path, *parts: str) -> None:
@@ -49,11 +49,11 @@ def render_again(folder: Path) -> str:
 
 
 def choose(folder: Path, cell: Cell, progress: Progress, cores: int | None) -> str:
-    """Publish the folder's results with this cell as the model, and return what tracking said.
+    """Publish the folder's results with this cell as the model, and return what to say.
 
     The cell's runs are trained only where the folder has none that today's code would give.
     """
-    with lock(_root(folder)):
+    with lock(root := _root(folder)):
         results = stored.load(folder)
         found, config = _choosable(results, cell), Config.from_plain(results.config)
         task, grid = Task(found.name, config.task[found.name], found.data), Grid.of(config)
@@ -70,7 +70,7 @@ def choose(folder: Path, cell: Cell, progress: Progress, cores: int | None) -> s
                 steps.write_task(task, found, fits, edition.folder)
                 results = replace(results, tasks={found.name: found})
                 edition.answer = steps.write_report(results, edition.folder)
-        return steps.track(folder, _root(folder))[0]
+        return messages.published(folder, root, *steps.track(folder, root))
 
 
 def _choosable(results: Results, cell: Cell) -> TaskResults:
@@ -93,9 +93,7 @@ def _choosable(results: Results, cell: Cell) -> TaskResults:
 def choose_in_terminal(folder: Path, encoding: str, model: str, cores: int | None) -> int:
     """The command `catgrid choose`, and its exit status."""
     with local.interruptible():
-        tracking = choose(folder, Cell(encoding, model), Terminal(), cores)
-        print("", manifest(folder)["answer"], "", f"Report: {folder / 'report.html'}", sep="\n")
-        print(f"Model: {folder / 'model'}", tracking, sep="\n")
+        print(choose(folder, Cell(encoding, model), Terminal(), cores))
         return 0
     print("catgrid: stopped before the end. The report describes the model that is saved.")
     return 130

@@ -43,7 +43,7 @@ def leaderboard(scores: Scores) -> Table:
         for cell in filter(None, [*best, scores.baseline])
     ]
     formats = {name: scores.metric.write} | costs.FORMATS
-    return Table("leaders", f"{scores.label}: the leaders", rows, formats)
+    return Table("leaders", f"The leaders for {scores.label}", rows, formats)
 
 
 def _other_metrics(scores: Scores) -> Table:
