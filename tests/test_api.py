@@ -78,18 +78,9 @@ def test_python_the_command_and_snakemake_give_the_same_bits(tmp_path):
     grid = {"encodings": ["embedding", "target_stat"], "models": ["oblivious", "mlp"], "folds": 2}
     words = [f"{name}={value}".replace("'", "").replace(" ", "") for name, value in grid.items()]
     for out, flags in {"command": [], "snakemake": ["--jobs", "2"]}.items():
-        command(
-            "catgrid",
-            "compare",
-            "t.csv",
-            "--target",
-            "price",
-            "--out",
-            out,
-            *words,
-            *flags,
-            cwd=tmp_path,
-        )
+        start = ["catgrid", "compare", "t.csv", "--target", "price", "--out", out]
+        said = command(*start, *words, *flags, cwd=tmp_path).stdout
+        assert f"catgrid ui {out}\n" in said and "catgrid choose . " not in said
     found = catgrid.compare(sales(), target="price", out=tmp_path / "python", **grid)
     assert (tmp_path / "snakemake/work/train").is_dir() and (tmp_path / "python/mlflow.db").exists()
     for out in ("command", "snakemake"):

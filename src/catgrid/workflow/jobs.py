@@ -10,6 +10,7 @@ import os
 import shutil
 import sys
 import traceback
+from contextlib import chdir
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -144,7 +145,9 @@ def report(plan: Plan, job: Job) -> None:
     ]
     provenance = plan.provenance | ({"not_fetched": lacking} if lacking else {})
     results = steps.gather(plan.request, plan.config, provenance, tasks)
-    with atomic_folder(plan.output("report", job.name)) as out:
+    # The answer's commands are typed in the user's folder, which a cluster's node may not have.
+    start = plan.request.cwd if Path(plan.request.cwd).is_dir() else "/"
+    with atomic_folder(plan.output("report", job.name)) as out, chdir(start):
         write_text(out / ANSWER, steps.write_report(results, out))
 
 
