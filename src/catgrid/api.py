@@ -45,4 +45,4 @@ def compare(
 
 def load(folder: str | PathLike) -> Predictor:
     """The model that `compare` saved in this folder, with this release or an earlier one."""
-    return Predictor.load(Path(folder))
+    return Predictor.load(Path(folder).expanduser())

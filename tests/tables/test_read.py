@@ -166,7 +166,9 @@ def test_valid_utf8_is_never_taken_for_another_encoding(text):
         (lambda f: zipped(a=csv(f), b=csv(f)), "holds 2 files: 'a', 'b'"),
         (lambda f: gzip.compress(tarfile.TarInfo("t.csv").tobuf()), "is a tar"),
         (lambda f: f.to_json(orient="records"), "is JSON"),
-        (lambda f: f.to_html(), "is a web page"),
+        (lambda f: f.to_html().encode("utf-8-sig"), "is a web page"),
+        (lambda f: zipped(t=gzip.compress(csv(f).encode())), "is packed twice"),
+        (lambda f: pa.compress(csv(f).encode(), "lz4", asbytes=True), "LZ4"),
         (lambda f: "@relation r\n@attribute price string\n@data\na\n", "is ARFF.*String"),
         (lambda f: write_table(f.drop(columns="city"), ",", ""), "row name"),
         (lambda f: b"PAR1\x15\x04 cut short", "Parquet"),
@@ -175,6 +177,13 @@ def test_valid_utf8_is_never_taken_for_another_encoding(text):
 def test_a_damaged_file_gets_a_message_that_names_the_cause(shop, save, damage, message):
     with pytest.raises(CatgridError, match=message):
         prepare(save(damage(shop)), "price")
+
+
+def test_a_path_may_start_with_a_tilde_and_a_folder_is_called_one(shop, save, monkeypatch):
+    monkeypatch.setenv("HOME", str(save(shop).parent))
+    assert len(prepare("~/table.csv", "price").rows) == 40
+    with pytest.raises(CatgridError, match="~ is a folder"):
+        prepare("~", "price")
 
 
 @pytest.mark.parametrize("limit", ["BYTES", "ROWS", "COLUMNS", "CELLS"])

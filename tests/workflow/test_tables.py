@@ -88,11 +88,12 @@ def test_with_no_table_at_all_it_says_what_to_do(run):
 @pytest.mark.parametrize(
     ("answer", "why"),
     [
-        (zipped(b=TABLE), "the archive has no file data/a.csv"),
+        (zipped(b=TABLE), "the archive has no files named like data/a.csv"),
         (zipped(a=TABLE)[:-40], "the archive cannot be unpacked"),
         (zipped(a=TABLE * 9), "when unpacked"),
+        (b"<html>Sign in</html>", "not an archive"),
     ],
-    ids=["no member", "cut off", "too large"],
+    ids=["no member", "cut off", "too large", "a page"],
 )
 def test_a_bad_archive_leaves_no_file(site, tmp_path, monkeypatch, answer, why):
     monkeypatch.setattr(web, "MAX_BYTES", len(TABLE))

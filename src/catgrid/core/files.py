@@ -11,6 +11,8 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
+from catgrid.core.errors import CatgridError
+
 PARTIAL = ".partial"
 ABANDONED_AFTER_S = 600
 PACKAGE = Path(__file__).parents[1]
@@ -68,6 +70,16 @@ def write_json(path: Path, value: Any) -> None:
 
 def read_json(path: Path) -> Any:
     return json.loads(path.read_text(encoding="utf-8"))
+
+
+def existing(path: Path, start: Path | str = ".", hint: str = "") -> Path:
+    """A file that the user names in the folder `start`."""
+    if not (found := start / path.expanduser()).is_file():
+        problem = (
+            f"{path} is a folder. Name one file." if found.is_dir() else f"There is no file {path}."
+        )
+        raise CatgridError(problem + hint)
+    return found
 
 
 def as_typed(path: Path, start: Path | str = ".") -> str:

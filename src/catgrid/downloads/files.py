@@ -4,8 +4,6 @@ from __future__ import annotations
 
 import os
 import shutil
-import zipfile
-import zlib
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -14,6 +12,7 @@ from threading import Lock
 from typing import TYPE_CHECKING, Any, NamedTuple
 from urllib.parse import quote, urlsplit
 
+from catgrid.core.archives import unpacked
 from catgrid.core.errors import CatgridError
 from catgrid.core.files import atomic, read_json, sha256, write_json
 
@@ -119,16 +118,9 @@ def _unpack(path: Path, member: str) -> None:
     """Replace a zip archive by one of its files."""
     from catgrid.downloads.web import MAX_BYTES
 
-    try:
-        with atomic(path) as scratch, zipfile.ZipFile(path) as archive:
-            if archive.getinfo(member).file_size > MAX_BYTES:  # no more than that is ever read
-                raise CatgridError(f"it is larger than {MAX_BYTES / 1e6:.0f} MB when unpacked")
-            with archive.open(member) as packed, scratch.open("wb") as plain:
-                shutil.copyfileobj(packed, plain)
-    except KeyError:
-        raise CatgridError(f"the archive has no file {member}") from None
-    except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
-        raise CatgridError(f"the archive cannot be unpacked ({error})") from None
+    with atomic(path) as scratch, scratch.open("wb") as plain, path.open("rb") as packed:
+        if unpacked(packed, lambda: plain, "the archive", member, MAX_BYTES) is packed:
+            raise CatgridError("it is not an archive")
 
 
 class _Fetcher:

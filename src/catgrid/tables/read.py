@@ -1,37 +1,33 @@
 """Any supported file or data frame to a table of its data rows."""
 
-import bz2
-import gzip
 import hashlib
 import io
-import lzma
 import os
 import re
-import zipfile
-import zlib
-from collections.abc import Callable, Collection, Iterator
+from codecs import BOM_UTF8
+from collections.abc import Collection, Iterator
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryFile
 from typing import IO, Any
 
 import numpy as np
-import pyarrow as pa
 
+from catgrid.core import archives
 from catgrid.core.errors import CatgridError
+from catgrid.core.files import existing
 from catgrid.tables import delimited, limits, rows, typed, workbook
 from catgrid.tables.cells import Table, concatenated, kind_of
 from catgrid.tables.names import UNNAMED
 from catgrid.tables.options import Options, Reading
-from catgrid.tables.text import counted, quoted
+from catgrid.tables.text import quoted
 
 Source = Any  # a path, or a pandas or Polars frame
 
-ZIP = b"PK\x03\x04"
-ARFF = rb"(?i)(\xef\xbb\xbf)?(\s|%.*)*+@relation\s"
-DAMAGE = (OSError, EOFError, RuntimeError, zipfile.BadZipFile, lzma.LZMAError, zlib.error)
+ARFF = rb"(?i)(\s|%.*)*+@relation\s"
 FOREIGN = {
     "a tar, 7z or RAR archive": rb"(?s).{257}ustar[\0 ]|7z\xbc\xaf|Rar!\x1a",
+    "packed twice, or with LZ4": b"|".join([*archives.OPENERS, rb'\x04"M\x18']),
     "a Feather file": rb"ARROW1\0|FEA1\0",
     "an R, SPSS, Stata or SAS file": rb"RD[AX]\d\n|X\n\0|\$FL[23]@|<stata_dta>|\0{12}\xc2\xea",
     "a database, a pickle or an array": rb"SQLite format|\x89HDF|\x80[\2-\5]|\x93NUMPY",
@@ -48,29 +44,24 @@ def read(
 ) -> Table:
     """A frame, or a whole file. `Reading` explains the other arguments."""
     if isinstance(source, str | os.PathLike):
-        table = _whole(Path(source), Reading(Path(source).name, wanted, options, scoring))
+        path = existing(Path(source))
+        table = _whole(path, Reading(path.name, wanted, options, scoring))
     else:
         table = typed.read_frame(source)
     return table if scoring is not None else _usable_columns(table)
 
 
 def _whole(path: Path, reading: Reading) -> Table:
-    limits.check(existing(path).stat().st_size, limits.MAX_BYTES, "bytes")
+    limits.check(path.stat().st_size, limits.MAX_BYTES, "bytes")
     data = path.read_bytes()  # once, so that the hash is of what is parsed
     table = concatenated(list(blocks(unpacked(io.BytesIO(data), reading), reading)))
     return replace(table, notes=reading.notes, sha256=hashlib.sha256(data).hexdigest())
 
 
-def existing(path: Path) -> Path:
-    if not path.is_file():
-        raise CatgridError(f"There is no file {str(path)!r}.")
-    return path
-
-
 def blocks(file: IO[bytes], reading: Reading) -> Iterator[Table]:
     """The file's data rows, numbered. Its content gives its format, whatever its extension."""
     file.seek(0)
-    head = file.read(delimited.HEAD)
+    head = file.read(delimited.HEAD).removeprefix(BOM_UTF8)
     file.seek(0)
     for kind, signature in FOREIGN.items():
         if re.match(signature, head):
@@ -80,7 +71,7 @@ def blocks(file: IO[bytes], reading: Reading) -> Iterator[Table]:
     elif re.match(ARFF, head):
         found = typed.arff(file, reading)
     else:
-        reader = workbook if head.startswith((ZIP, b"\xd0\xcf\x11\xe0")) else delimited
+        reader = workbook if head.startswith(workbook.SIGNATURES) else delimited
         found = rows.data(rows.gathered(reader.blocks(file, reading), reading), reading)
     count = 0
     for block in found:
@@ -99,8 +90,8 @@ def _usable_columns(table: Table) -> Table:
         except CatgridError:
             unread.append(name)
     unnamed = (name for name in table.names if name.startswith(UNNAMED) and name not in unread)
-    blank = [name for name in unnamed if table[name].empty.all()]
-    table = replace(table, raw=table.raw.drop_columns(unread + blank))
+    empty = [name for name in unnamed if table[name].empty.all()]
+    table = replace(table, raw=table.raw.drop_columns(unread + empty))
     if unread:
         return table.noting(f"Left out, as neither text, numbers nor dates: {quoted(unread)}.")
     return table
@@ -108,39 +99,6 @@ def _usable_columns(table: Table) -> Table:
 
 def unpacked(file: IO[bytes], reading: Reading) -> IO[bytes]:
     """For `blocks` to read as often as needed."""
-    openers: dict[bytes, Callable] = {
-        rb"\x1f\x8b": gzip.open,
-        rb"BZh\d1AY": bz2.open,
-        rb"\xfd7zXZ": lzma.open,
-        rb"\(\xb5/\xfd": lambda file: pa.CompressedInputStream(file, "zstd"),
-        ZIP: _only_member,
-    }
-    head = file.read(8)
-    file.seek(0)
-    opener = next((opener for start, opener in openers.items() if re.match(start, head)), None)
-    if opener is None:
-        return file
-    plain = TemporaryFile() if reading.block else io.BytesIO()  # noqa: SIM115
-    try:
-        with opener(file) as stream:
-            while plain.write(stream.read(1 << 20)):
-                if not reading.block:
-                    limits.check(plain.tell(), limits.MAX_BYTES, "bytes or more when unpacked")
-    except DAMAGE as error:
-        raise CatgridError(f"{reading.title} cannot be unpacked: {error}") from None
-    return plain
-
-
-def _only_member(file: IO[bytes]) -> IO[bytes]:
-    """The one file in a zip archive, or the archive itself if it is a workbook."""
-    archive = zipfile.ZipFile(file)
-    members = [n for n in archive.namelist() if not re.search(r"/$|(^|/)\.[^./]|^__MACOSX", n)]
-    if {"[Content_Types].xml", "mimetype"} & {*members}:
-        file.seek(0)
-        return file
-    if len(members) != 1:
-        raise CatgridError(
-            f"The zip archive holds {counted(len(members), 'file')}: {quoted(members, 5)}. "
-            "Unpack the one with the table."
-        )
-    return archive.open(members[0])
+    if reading.block:
+        return archives.unpacked(file, TemporaryFile, reading.title)
+    return archives.unpacked(file, io.BytesIO, reading.title, most=limits.MAX_BYTES)

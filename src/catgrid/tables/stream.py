@@ -18,6 +18,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from catgrid.core.errors import CatgridError
+from catgrid.core.files import existing
 from catgrid.tables import cells, levels, names, read
 from catgrid.tables.apply import Inputs
 from catgrid.tables.cells import FOURTH, Table, concatenated, kind_of
@@ -36,7 +37,7 @@ def blocks(
     """
     inputs, options = Inputs(schema), Options(**given)
     reading = Reading(path.name, inputs.entries, options, inputs.words, BLOCK)
-    with read.existing(path).open("rb") as packed, read.unpacked(packed, reading) as file:
+    with existing(path).open("rb") as packed, read.unpacked(packed, reading) as file:
         found = read.blocks(file, reading)
         first = next(found)
         kept, witnesses = _kept(first, keep), first.part(0, 0)

@@ -3,32 +3,41 @@
 import re
 import zipfile
 from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 from typing import IO
 
 import pyarrow as pa
 from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
+from catgrid.core.archives import ZIP
 from catgrid.core.errors import CatgridError, nearest
 from catgrid.tables import limits, names
 from catgrid.tables.cells import Table, cell_text
 from catgrid.tables.options import Reading
 from catgrid.tables.text import quoted
 
+SIGNATURES = (ZIP, b"\xd0\xcf\x11\xe0")
+
+
+@contextmanager
+def opened(file: IO[bytes], title: str) -> Iterator[CalamineWorkbook]:
+    try:
+        _check_size(file)
+        file.seek(0)
+        yield CalamineWorkbook.from_filelike(file)
+    except (CalamineError, zipfile.BadZipFile) as error:
+        raise CatgridError(
+            f"{title} cannot be opened as a workbook ({error}). It may be cut off. If it has a "
+            "password, save it without one."
+        ) from None
+
 
 def blocks(file: IO[bytes], reading: Reading) -> Iterator[Table]:
     """The sheet, as one block."""
     header_row = reading.options.header_row
-    try:
-        _check_size(file)
-        file.seek(0)
-        book = CalamineWorkbook.from_filelike(file)
+    with opened(file, reading.title) as book:
         sheet = _choose_sheet(book, reading.wanted, reading.options.sheet)
         rows = _rows(book, sheet)
-    except (CalamineError, zipfile.BadZipFile) as error:
-        raise CatgridError(
-            f"{reading.title} cannot be opened as a workbook ({error}). If it has a password, save "
-            "it without one."
-        ) from None
     if len(rows) < (header_row or 1):
         raise CatgridError(f"The sheet {sheet!r} has {len(rows)} rows, and so no header.")
     limits.check_shape(len(rows), len(rows[0]))

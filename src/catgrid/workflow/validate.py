@@ -10,7 +10,7 @@ from typing import Any
 
 from catgrid.core.config import Config, TableConfig, check_config
 from catgrid.core.errors import CatgridError
-from catgrid.core.files import HOME, sha256
+from catgrid.core.files import HOME, existing, sha256
 from catgrid.engine.recipe import Recipe
 from catgrid.workflow.compose import mentioned, resolve
 from catgrid.workflow.request import Request
@@ -86,9 +86,7 @@ def _find_files(config: Config, request: Request) -> None:
     """Make absolute the paths of tables and saved embeddings."""
 
     def found(path: Path, hint: str = "") -> str:
-        if not request.path(str(path)).is_file():
-            raise CatgridError(f"There is no file {path}.{hint}")
-        return str(request.path(str(path)))
+        return str(existing(path, request.cwd, hint).absolute())
 
     for name, task in config.task.items():
         if task.table and task.table.path and task.download:

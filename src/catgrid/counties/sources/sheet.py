@@ -1,14 +1,10 @@
 """A publisher's text file or workbook as named columns, however it was last saved."""
 
 import csv
-import gzip
 import io
 import re
-import zipfile
-import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from fnmatch import fnmatch
 from itertools import islice
 from pathlib import Path
 from typing import Self
@@ -17,14 +13,15 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from catgrid.core.archives import unpacked
 from catgrid.core.errors import CatgridError, nearest
-from catgrid.tables import numbers
+from catgrid.tables import numbers, workbook
 from catgrid.tables.cells import Column
+from catgrid.tables.delimited import SEPARATORS
 from catgrid.tables.text import clean, decode
 
 HEADER_ROWS = 30
 MAX_UNPACKED = 500_000_000  # leaves room for County Business Patterns, a 14 MB archive
-ZIP, XLS, GZIP = b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"\x1f\x8b"
 WITHHELD = r"(?i)^(\((NA|NM|D|L|T)\)|[NDS])$"  # as BEA and the Census Bureau mark it
 Row = tuple[int, list[str]]
 
@@ -111,25 +108,9 @@ class Sheet:
         )
 
 
-def contents(path: Path, member: str | None = None) -> bytes:
+def contents(path: Path, member: str = "") -> bytes:
     """The file's bytes or, if it is an archive, those of the one member that fits the pattern."""
-    data = path.read_bytes()
-    try:
-        if data.startswith(GZIP):
-            data = gzip.GzipFile(fileobj=io.BytesIO(data)).read(MAX_UNPACKED + 1)
-        elif member and data.startswith(ZIP):
-            with zipfile.ZipFile(io.BytesIO(data)) as archive:
-                names = [n for n in archive.namelist() if not Path(n).name.startswith(".")]
-                fitting = [name for name in names if fnmatch(name.lower(), member)]
-                if len(fitting) != 1:
-                    raise CatgridError(
-                        f"its layout has changed: {len(fitting)} members are named like {member}."
-                    )
-                data = archive.open(fitting[0]).read(MAX_UNPACKED + 1)
-    except (zipfile.BadZipFile, gzip.BadGzipFile, zlib.error, EOFError) as error:
-        raise CatgridError(f"the archive is cut off or damaged ({error}).") from error
-    if len(data) > MAX_UNPACKED:
-        raise CatgridError(f"it unpacks to more than {MAX_UNPACKED / 1e6:.0f} MB.")
+    data = unpacked(io.BytesIO(path.read_bytes()), io.BytesIO, "it", member, MAX_UNPACKED).read()
     if not data.strip():
         raise CatgridError("it is empty.")
     if re.match(rb"(\xef\xbb\xbf)?\s*<", data):
@@ -159,25 +140,20 @@ def read_sheet(data: bytes, header: Sequence[str], headless: bool = False) -> Sh
 
 def _grids(data: bytes) -> Iterator[tuple[Iterator[Row], bool]]:
     """Each way to see the file as rows: by worksheet, or by separator."""
-    if data.startswith((ZIP, XLS)):
-        from python_calamine import CalamineError, CalamineWorkbook
-
-        try:
-            book = CalamineWorkbook.from_filelike(io.BytesIO(data))
+    if data.startswith(workbook.SIGNATURES):
+        with workbook.opened(io.BytesIO(data), "it") as book:
             for name in book.sheet_names:
-                sheet = book.get_sheet_by_name(name, load_merged_cells=False)
-                rows = sheet.to_python(skip_empty_area=False)
+                rows = book.get_sheet_by_name(name, load_merged_cells=False).to_python(
+                    skip_empty_area=False
+                )
                 yield _filled([str(cell) for cell in row] for row in rows), True
-        except CalamineError as error:
-            raise CatgridError(f"the workbook is cut off or damaged ({error}).") from error
         return
     text = decode(data).rstrip("\x1a")
-    for separator in ",\t;|":
-        lines = io.StringIO(text, newline="")
-        yield (
-            _filled(csv.reader(lines, delimiter=separator, skipinitialspace=True)),
-            separator == ",",
+    for separator in SEPARATORS:
+        lines = csv.reader(
+            io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True
         )
+        yield _filled(lines), separator == ","
 
 
 def _filled(rows: Iterable[list[str]]) -> Iterator[Row]:
