@@ -57,6 +57,14 @@ def test_other_columns_settle_a_mark_or_a_date_order(save):
         *[(day, 0) for day in ("31-Jan-24", "January 31st, 2024", "Wed, 31 Jan 2024", "31JAN2024")],
         ("2024-02", 24),
         ("Wed Jan 31 01:00:00 EST 2024", 6),
+        ("31/Jan/2024:07:00:00 +0100", 6),
+        ("31JAN2024:06:00:00", 6),
+        ("2024-01-31 06:00:00,000", 6),
+        ("2024-01-31 6:00 p.m.", 18),
+        ("2024-01-31 15:30 ACST", 6),
+        ("2024-01-31 07:00:00 +0100 CET", 6),
+        ("2024-01-31T07:00+01:00[Europe/Paris]", 6),
+        ("Wed Jan 31 2024 07:00:00 GMT+0100 (Central European Standard Time)", 6),
         ("2024Q1", -30 * 24),
         ("20240131T060000", 6),
         ("1/31/2024 12:00 AM", 0),
@@ -74,7 +82,7 @@ def test_a_spreadsheets_day_count_is_a_date_only_under_that_name(with_column):
 
 
 def test_a_date_becomes_the_parts_that_vary(with_column):
-    dataset = with_column(["2024-01-31", "2024-03-02", ""])
+    dataset = with_column(["2024-01-31", "2024-03-02", "0001-01-01T00:00:00"])
     expected = {"x (days)": JANUARY_31, "x (month)": 1, "x (day)": 31, "x (weekday)": 2}
     assert dataset.features.iloc[0].to_dict() == expected
     assert dataset.features.iloc[2].isna().all()

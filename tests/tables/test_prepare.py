@@ -190,6 +190,8 @@ def test_codes_that_look_like_one_number_stay_apart(with_column, with_target, co
         (np.linspace(0.1, 64, 96), [-200] * 4, "-200"),
         (np.linspace(2, 1479, 96), [-200] * 4, "-200"),
         (range(18, 90), [999], "999"),
+        (np.linspace(-20, 35, 96), [-99.9] * 4, "-99.9"),
+        (np.linspace(0.1, 64, 96), [200.5] * 4, None),
         (range(50), [-9, -8] * 2, "-9 or -8"),
         (range(-3, 50), [-3] * 4, None),
         (range(100, 150), [0] * 20, None),

@@ -28,6 +28,8 @@ def test_copies_share_a_number_whatever_their_identifiers(kind, classes):
     frame = frame.assign(
         name=[f"n{i}" for i in range(450)],
         serial=random.choice(10**6, 450, replace=False),
+        ticket=np.where(np.arange(450) % 50, 7.0 * np.arange(450), np.nan),
+        stamp=pd.date_range("2024-01-01", periods=450, freq="977s"),
         loaded=random.normal(size=450),
     )
     dataset = prepare(frame, "y", drop="loaded")

@@ -83,7 +83,7 @@ def existing(path: Path, start: Path | str = ".", hint: str = "") -> Path:
 
 
 def as_typed(path: Path, start: Path | str = ".") -> str:
-    """An absolute path as a user would type it in the folder `start`: relative, if it lies below."""
+    """The path as a user would type it in the folder `start`: relative, if it lies below."""
     start = Path(start).resolve()
     typed = str(path.relative_to(start) if path.is_relative_to(start) else path)
     return "./" * typed.startswith("-") + typed  # or a command would take it for a flag

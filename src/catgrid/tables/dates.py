@@ -25,7 +25,8 @@ SHAPES = [
 ]
 NAMED_ZONES = """z 0 utc 0 gmt 0 est -5 edt -4 cst -6 cdt -5 mst -7 mdt -6 pst -8 pdt -7 akst -9
 akdt -8 hst -10 brt -3 wet 0 west 1 bst 1 cet 1 cest 2 eet 2 eest 3 msk 3 sast 2 ist 5.5 sgt 8 hkt 8
-jst 9 kst 9 aest 10 aedt 11 nzst 12 nzdt 13"""
+jst 9 kst 9 aest 10 aedt 11 nzst 12 nzdt 13 acst 9.5 acdt 10.5 awst 8 nst -3.5 ndt -2.5 adt -3
+art -3 wat 1 cat 2 eat 3 pkt 5 ict 7 wib 7 myt 8 pht 8"""
 ZONES = {name: float(hours) for name, hours in re.findall(r"(\S+)\s(\S+)", NAMED_ZONES)}
 FAR = r"(2[3-9]|[3-9]\d)\d\d"
 OPEN = (  # 9999-12-31 and its like say that there is no end yet
@@ -40,12 +41,17 @@ DURATION = (  # one span alone, such as 5m, is a duration only among others
 )
 MOMENT = (
     rf"^(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?(?P<day>{'|'.join(SHAPES)})"
-    r"(?:(?:t|,? +(?:at )?)(?P<hour>[01]?\d|2[0-4]):?(?P<minute>[0-5]\d)"
+    r"(?:(?:[t:]|,? +(?:at )?)(?P<hour>[01]?\d|2[0-4]):?(?P<minute>[0-5]\d)"
     r"(?::?(?P<second>[0-5]\d(?:\.\d+)?))? ?(?P<half>[ap]m)?"
     rf" ?(?P<name>{'|'.join(ZONES)})?"
-    r"(?:(?P<sign>[+-])(?P<zone>\d\d?):?(?P<zone_minute>\d\d)?)?)?$"
+    r"(?:(?P<sign>[+-])(?P<zone>\d\d?):?(?P<zone_minute>\d\d)?"
+    r"(?: [a-z]{3,5}| ?[(\[][a-z/_ ]+[)\]])?)?)?$"  # a zone's name adds nothing to its offset
 )
-YEAR_LAST = r"^([a-z]{3} [a-z]{3}) +(\d\d?) (\d\d:.*) (\d{4})$"  # Wed Jan 31 09:00:00 EST 2024
+RESPELLINGS = {
+    r"^([a-z]{3} [a-z]{3}) +(\d\d?) (\d\d:.*) (\d{4})$": r"\1 \2 \4 \3",  # Wed Jan 31 09:00 2024
+    r"(:\d\d),(\d{3})": r"\1.\2",  # 09:00:00,123
+    r"([ap])\.m\.": r"\1m",
+}
 CERTAIN = [
     *("%Y %m %d", "%Y%m%d", "%Y %m", "%m %Y"),
     *("%d %b %Y", "%b %d %Y", "%b %Y", "%d %b %y", "%b %d %y"),
@@ -61,7 +67,9 @@ def scan(column: Column) -> dict[str, np.ndarray]:
     readings = {key: np.full(len(column.values), np.nan) for key in (*ORDERS, "offset", "short")}
     if not column.has(rb"\d") or not column.matches(ALMOST).any():
         return readings
-    lower = pc.replace_substring_regex(pc.ascii_lower(column.values), YEAR_LAST, r"\1 \2 \4 \3")
+    lower = pc.ascii_lower(column.values)
+    for pattern, replacement in RESPELLINGS.items():
+        lower = pc.replace_substring_regex(lower, pattern, replacement)
     parts = pc.extract_regex(lower, MOMENT)
     shaped = mask(parts.is_valid())
     if not shaped.all():

@@ -17,6 +17,7 @@ MARKERS = [
     *("inf", "-inf", "+inf", "infinity", "-infinity"),
     *("#n/a", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!"),
     *("0000-00-00", "0000-00-00 00:00:00", "0001-01-01", "0001-01-01 00:00:00"),
+    *("0001-01-01t00:00:00", "0001-01-01t00:00:00z"),
 ]
 MISSING, NO_UNIT = pa.array(MARKERS), pa.array([""])
 EXPONENT = r"([eE][+-]?\d{1,3})?"

@@ -66,11 +66,13 @@ def prepare(
     found = _features(parser, kinds)
     features = pd.DataFrame(found.values, copy=False)
     arrays = {name: getattr(values, "codes", values) for name, values in found.values.items()}
-    twin_notes = _mark_twins(rows, arrays, bool(outcome.classes))
+    sources = {name: e["name"] for e in found.entries for name in schema.feature_names(e)}
+    stamps = _time_stamps(parser.table, found.entries)
+    compared = [values for name, values in arrays.items() if sources[name] not in stamps]
+    twin_notes = _mark_twins(rows, compared, bool(outcome.classes))
     for entry in found.entries:
         if entry["name"] in special.values() and "novelty" in entry:
             entry["novelty"] = 1.0  # later times and other groups are expected
-    sources = {name: e["name"] for e in found.entries for name in schema.feature_names(e)}
     about = About(
         title=table.title,
         target=special["--target"],
@@ -191,8 +193,14 @@ def _rows(
     return rows, []
 
 
-def _mark_twins(rows: pd.DataFrame, features: dict[str, np.ndarray], classes: bool) -> list[str]:
-    twin = twins.find(list(features.values()), rows["y"].to_numpy(int if classes else float))
+def _time_stamps(table: Table, entries: list[schema.Entry]) -> set[str]:
+    """Dates that differ in nearly every row, such as when it was loaded, may differ in a copy."""
+    dates = (entry["name"] for entry in entries if entry["role"] == "date")
+    return {name for name in dates if len(table[name].values) > twins.UNIQUE * len(table.rows)}
+
+
+def _mark_twins(rows: pd.DataFrame, features: list[np.ndarray], classes: bool) -> list[str]:
+    twin = twins.find(features, rows["y"].to_numpy(int if classes else float))
     if twin is None:
         return []
     rows["twin"] = twin = twin.astype(np.int64)

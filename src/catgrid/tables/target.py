@@ -109,7 +109,7 @@ def outcome(column: Column, task: tuple[str, str] | None, parser: Parser) -> Out
 
 
 def _likely_markers(name: str, y: np.ndarray) -> Iterator[str]:
-    """Whole numbers that recur apart from all the rest, as -200 or 9999 do for "missing"."""
+    """Numbers that recur apart from all the rest, as -200, 9999 or -99.9 do for "missing"."""
     values, counts = np.unique(y, return_counts=True)
     for sign in (-1, 1) if len(values) > 2 else ():
         ordered = values[::-sign]
@@ -117,12 +117,12 @@ def _likely_markers(name: str, y: np.ndarray) -> Iterator[str]:
         negative = int((values < 0).sum())
         ends = negative if sign < 0 and 0 < negative <= min(3, len(values) - 2) else 1
         odd, rest, rows = ordered[:ends], ordered[ends:], counts[::-sign][:ends]
-        gap, nines = abs(odd[-1] - rest[0]), re.fullmatch(r"-?9{2,}", f"{odd[0]:.0f}")
+        gap, nines = abs(odd[-1] - rest[0]), re.fullmatch(r"-?9{2,}(\.9+)?", f"{odd[0]:.15g}")
         below_zero = odd[-1] < 0 <= rest[0] and len(rest) > 10 and (ends == 1 or odd[0] < -ends)
         apart = gap > np.ptp(rest) or below_zero or (nines and gap > np.ptp(rest) / 10)
-        if apart and odd.all() and not (odd % 1).any() and (nines or rows.sum() >= 3):
+        if apart and odd.all() and (nines or (rows.sum() >= 3 and not (odd % 1).any())):
             yield (
-                f"Warning: {name!r} is {' or '.join(f'{value:.0f}' for value in odd)} in "
+                f"Warning: {name!r} is {' or '.join(f'{value:.15g}' for value in odd)} in "
                 f"{counted(rows.sum(), 'row')}, and otherwise runs from {rest.min():g} to "
                 f"{rest.max():g}. That is likely a marker for missing, but is fitted as a value. "
                 "If it is one, empty those cells."

@@ -6,6 +6,7 @@ import pandas as pd
 EXCESS = 2.0  # a table has copies if its rare records recur this many times as often as by chance
 RARE = 2.0  # the most rows that chance would give a record that counts as rare
 FEW_VALUES = 20
+UNIQUE = 0.99  # a column with so many values for each row tells rows apart, whatever they hold
 SPARSE = 0.1  # below this, records are too far apart to show how columns depend on one another
 
 
@@ -45,9 +46,15 @@ def _copied(copies: np.ndarray, rate: np.ndarray) -> np.ndarray:
 
 def _identifies(values: np.ndarray) -> bool:
     """Whole numbers that differ in nearly every row, and so may differ between copies."""
-    if (values[:20] % 1 > 0).any() or len(set(values[:20].tolist())) < min(len(values), 19):
+    filled = values[~np.isnan(values)]
+    top = filled[:20]
+    if (
+        2 * len(filled) < len(values)
+        or (top % 1 > 0).any()
+        or len({*top.tolist()}) < min(len(top), 19)
+    ):
         return False
-    return all(len(pd.unique(part)) > 0.99 * len(part) for part in (values[:200], values))
+    return all(len(pd.unique(part)) > UNIQUE * len(part) for part in (filled[:200], filled))
 
 
 def _chance(columns: list[np.ndarray], copies: np.ndarray) -> np.ndarray:
