@@ -37,6 +37,12 @@ def copied(finished, fresh):
 
 
 @pytest.fixture
+def untracked(monkeypatch):
+    """Spares each command the seconds that MLflow takes: no attempt is made on a bad address."""
+    monkeypatch.setenv("MLFLOW_TRACKING_URI", "http://127.0.0.1:none")
+
+
+@pytest.fixture
 def slurm():
     """Lists the jobs that a throw-away Slurm has had, by number and rule."""
     if not os.environ.get("CATGRID_TEST_SLURM"):

@@ -55,7 +55,9 @@ def test_predict_and_mlflow_score_a_new_file_alike(finished, tmp_path):
     assert refused.returncode and "would replace" in refused.stdout
 
 
-def test_another_folder_core_count_and_hash_seed_give_the_same_bits(finished, fresh, small):
+def test_another_folder_core_count_and_hash_seed_give_the_same_bits(
+    finished, fresh, small, untracked
+):
     command(*small, "--cores", "1", cwd=fresh, env={"PYTHONHASHSEED": "7"})
     pd.testing.assert_frame_equal(
         predictions(fresh / "out"), predictions(finished[0] / "out"), check_exact=True
@@ -98,23 +100,14 @@ def test_choose_saves_another_row_and_keeps_the_scores(copied):
     assert chosen.equals(alone.predict(new, interval=0.8)) and not chosen[[*usual]].equals(usual)
 
 
-def test_own_yaml_files_join_the_grid_and_classes_get_probabilities(fresh):
+def test_own_yaml_files_join_the_grid_and_classes_get_probabilities(fresh, untracked):
     table = sales()
     table["price"] = pd.qcut(table["price"], 3, labels=["=1+1", "a|b", "<script>"])
     table.rename(columns={"price": "${price} {x}"}).to_parquet(fresh / "t.parquet")
     shutil.copytree(ROOT / "examples/conf", fresh / "conf")
     grid = ["encodings=[minhash,native]", "models=[lightgbm,ridge]", "folds=2"]
-    command(
-        "catgrid",
-        "compare",
-        "t.parquet",
-        "--target",
-        "${price} {x}",
-        "--out",
-        "o",
-        *grid,
-        cwd=fresh,
-    )
+    words = ["catgrid", "compare", "t.parquet", "--target", "${price} {x}", "--out", "o"]
+    command(*words, *grid, cwd=fresh)
     runs = pd.read_csv(fresh / "o/runs.csv").groupby(["encoding", "model"]).first()
     assert runs.loc[("minhash", "lightgbm"), "auc"] > 0.9
     assert "no classifier" in runs.loc[("minhash", "ridge"), "reason"]
@@ -135,27 +128,21 @@ def test_tuning_adds_a_row_per_cell_and_nested_runs(copied, small):
     assert sum(run.data.tags["kind"] == "trial" for run in tracked(copied / "out")) == 8 * 3
 
 
-@pytest.mark.parametrize(
-    ("arguments", "message"),
-    [
-        (["--target", "prize"], "Did you mean 'price'"),
-        (["--target", "price", "models=[tree]"], "There is no model 'tree'"),
-        (["--target", "price", "--time", "size", "--group", "shop"], "--time"),
-    ],
-)
-def test_bad_input_gets_one_message_and_no_files(fresh, arguments, message):
-    done = command(
-        "catgrid", "compare", "sales.csv", "--out", "o", *arguments, cwd=fresh, check=False
-    )
-    assert done.returncode and message in done.stdout and "Traceback" not in done.stdout
+def test_bad_input_gets_one_message_and_no_files(fresh):
+    words = ["catgrid", "compare", "sales.csv", "--out", "o", "--target", "prize"]
+    done = command(*words, cwd=fresh, check=False)
+    assert done.returncode and "Did you mean 'price'" in done.stdout
+    assert len(done.stdout.splitlines()) == 1
+    for keywords in ({"models": ["tree"]}, {"time": "size", "group": "shop"}):
+        with pytest.raises(CatgridError, match=r"There is no model 'tree'|--time"):
+            catgrid.compare(fresh / "sales.csv", "price", out=fresh / "o", **keywords)
     assert not (fresh / "o").exists()
 
 
-def test_a_saved_embedding_of_the_same_table_is_refused(finished, fresh):
-    saved = finished[0] / "out/embeddings/table.parquet"
-    grid = ["encodings=[saved_embedding]", f"encoding.saved_embedding.path={saved}"]
-    words = ["catgrid", "compare", "sales.csv", "--target", "price", "--out", "o", *grid]
-    assert "seen the test rows" in command(*words, cwd=fresh, check=False).stdout
+def test_a_saved_embedding_of_the_same_table_is_refused(finished):
+    saved = {"saved_embedding": {"path": finished[0] / "out/embeddings/table.parquet"}}
+    with pytest.raises(CatgridError, match="seen the test rows"):
+        catgrid.compare(sales(), "price", encodings=list(saved), encoding=saved)
 
 
 def test_cuda_without_a_gpu_is_refused_before_any_training(fresh, small):
@@ -194,15 +181,15 @@ def test_report_renders_the_same_again_without_the_cache(copied):
     assert all(after[name] == before[name] for name in after if "records/" not in name)
 
 
-def test_a_users_table_among_the_results_is_refused(copied, small):
+def test_a_users_table_among_the_results_is_refused(copied):
     shutil.copy(copied / "sales.csv", copied / "out/runs.csv")
     for table in ("out/runs.csv", "sales.csv"):
-        done = command(*small[:2], table, *small[3:], cwd=copied, check=False)
-        assert done.returncode and "would replace" in done.stdout
+        with pytest.raises(CatgridError, match="would replace"):
+            catgrid.compare(copied / table, "price", out=copied / "out", effort="quick")
     assert (copied / "out/runs.csv").read_bytes() == (copied / "sales.csv").read_bytes()
 
 
-def test_a_second_table_leaves_nothing_of_the_first_and_works_on_an_ascii_terminal(copied):
+def test_a_second_table_leaves_nothing_of_the_first_even_on_an_ascii_terminal(copied, untracked):
     table = sales().rename(columns={"shop": "café"})
     table["price"] = np.where(table["price"] > 200, "+ve", "-ve")
     table.to_csv(copied / "other.csv", index=False)

@@ -42,9 +42,9 @@ def plan(tmp_path, overrides="", table=None, **options):
         ("seeds=[0,0]", "twice"),
         ("seeds=[a]", "seeds is"),
         ("device=tpu", "one of cpu, cuda"),
-        ("task.level.scale=cubic", "task.level.scale"),
+        ("task.table.scale=cubic", "task.table.scale"),
         ("+tuen=3", "Did you mean 'tune'"),
-        ("+task.level.haf_life=3", "Did you mean 'half_life'"),
+        ("+task.table.haf_life=3", "Did you mean 'half_life'"),
         ("report.kind=foo", "one of grid"),
         ("~models", "must be a list"),
         ("model.cart.search.l2.low=1000", "a low below its high"),
@@ -59,7 +59,7 @@ def plan(tmp_path, overrides="", table=None, **options):
 )
 def test_a_bad_override_is_refused_before_anything_is_written(tmp_path, override, message):
     with pytest.raises(CatgridError, match=message):
-        plan(tmp_path, override)
+        plan(tmp_path, f"encodings=[embedding] {override}", {"target": "y"}, experiment="compare")
     assert not list(tmp_path.iterdir())
 
 
@@ -135,7 +135,8 @@ def test_cluster_requests_grow_with_the_data_and_on_a_retry(tmp_path):
 
 @pytest.mark.parametrize("network", ["mlp", "net"])
 def test_a_cluster_starts_with_the_network_that_embeddings_come_from(tmp_path, network):
-    made = plan(tmp_path, f"models=[cart,mlp,net] encoding.embedding.network=${{model.{network}}}")
+    grid = f"models=[cart,mlp,net] encoding.embedding.network=${{model.{network}}}"
+    made = plan(tmp_path, grid, {"target": "y"}, experiment="compare")
     first = {name.split("-")[1] for name in made.jobs["train"] if Demand(made).priority(name)}
     assert first == {network}
 

@@ -32,7 +32,7 @@ def assert_undisturbed(out, finished):
     assert sorted(logged) == sorted(set(expected[KEYS].itertuples(index=False, name=None)))
 
 
-def test_a_failed_cell_is_reported_beside_the_rest_and_retried(copied, small):
+def test_a_failed_cell_is_reported_beside_the_rest_and_retried(copied, small, untracked):
     (copied / "conf/model").mkdir(parents=True)
     (copied / "conf/model/fragile.yaml").write_text("_target_: fragile.Fragile\n")
     (copied / "fragile.py").write_text(FRAGILE)

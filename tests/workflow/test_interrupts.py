@@ -52,7 +52,7 @@ def test_killing_the_command_alone_ends_its_workers(copied, small):
     assert family and not [p for p in psutil.wait_procs(family, 5)[1] if p.status() != "zombie"]
 
 
-def test_signals_at_random_moments_leave_a_model_that_matches_its_report(copied, small):
+def test_signals_at_random_moments_leave_a_model_that_fits_its_report(copied, small, untracked):
     rng, out = random.Random(0), copied / "out"
     grids = [[*small, f"models=[{model}]"] for model in ("cart", "mlp")]
     editions = []
