@@ -11,6 +11,7 @@ import quotations
 import typer.main
 import worked_examples
 from support import ROOT, command
+from typer.testing import CliRunner
 from worked_examples import COMMAND_LINE, PYTHON, STEP
 
 from catgrid.cli import app
@@ -30,8 +31,8 @@ def blocks(language, pages=OTHERS):
 
 
 LINES = [line for block in blocks("sh") for line in block.replace("\\\n", "").splitlines()]
-OURS = dict.fromkeys(line for line in LINES if line.startswith(("catgrid ", "snakemake")))
-COMMANDS = [shlex.split(line, comments=True) for line in OURS]
+OURS = [line for line in LINES if line.startswith(("catgrid ", "snakemake"))]
+COMMANDS = list(dict.fromkeys(tuple(shlex.split(line, comments=True)) for line in OURS))
 PLANNED = [c for c in COMMANDS if c[0] == "snakemake" or c[1] in ("run", "compare")]
 
 
@@ -50,6 +51,18 @@ def follow(page, folder):
     in_manual, now = (float(found[1]) for found in stated)
     assert now == pytest.approx(in_manual, rel=0.15)
     assert worked_examples.pictures(page, folder)
+
+
+def dry_run(words, monkeypatch):
+    """Snakemake takes seconds to start, so a command that gives it only a plan stops there."""
+    if words[0] == "snakemake" or re.search(r"profile|--cores| conf=", " ".join(words)):
+        words.insert(1 if words[0] == "snakemake" else len(words), "--dry-run")
+        assert re.search(r"(?m)^train +\d+", command(*words).stdout), words
+        return
+    plans = []
+    monkeypatch.setattr(launch, "snakemake", lambda plan, flags: plans.append(plan) or 0)
+    done = CliRunner().invoke(app, [*words[1:], "--dry-run"], catch_exceptions=False)
+    assert done.exit_code == 0 and plans[0].jobs["train"], words
 
 
 @pytest.fixture
@@ -72,18 +85,17 @@ def test_the_python_example_prints_what_the_manual_shows(tmp_path):
 
 
 @pytest.mark.slow
-def test_the_other_pages_go_on_from_the_command_line_example(folder):
+def test_the_other_pages_go_on_from_the_command_line_example(folder, monkeypatch):
     """In one test, or each process of a parallel run would repeat the comparison."""
     (folder / "examples.py").write_text("\n".join(blocks("python")))
     assert "prediction" in command("python", "examples.py", cwd=folder).stdout
-    (choose,) = (c for c in COMMANDS if c[:2] == ["catgrid", "choose"])
+    (choose,) = (c for c in COMMANDS if c[:2] == ("catgrid", "choose"))
     assert "Model: out/model" in command(*choose, cwd=folder).stdout
-    for predict in (c for c in COMMANDS if c[:2] == ["catgrid", "predict"]):
+    for predict in (c for c in COMMANDS if c[:2] == ("catgrid", "predict")):
         assert "Wrote 142 rows" in command(*predict, cwd=folder).stdout
+    monkeypatch.chdir(folder)
     for planned in PLANNED:
-        planned = [{"out": "planned"}.get(word, word) for word in planned]
-        planned.insert(1 if planned[0] == "snakemake" else len(planned), "--dry-run")
-        assert re.search(r"(?m)^train +\d+", command(*planned, cwd=folder).stdout), planned
+        dry_run([{"out": "planned"}.get(word, word) for word in planned], monkeypatch)
 
 
 def test_the_readme_makes_the_table_of_the_worked_example():
