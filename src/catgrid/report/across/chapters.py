@@ -33,12 +33,14 @@ def body(
     ranked, ranks = ranking.overall(evidence)
     asked = QUESTIONS if len(evidence.tables) >= FEWEST else ()
     findings = [found for ask in asked if (found := ask(evidence))]
-    sections = [_reading(evidence, results), *(section for _, section in findings), ranks]
+    sections = [_reading(evidence), *(section for _, section in findings), ranks]
     chapter = Chapter("Across the tables", [*sections, _each_table(summaries)])
-    return [*(answer for answer, _ in findings), ranked], [chapter, *briefs]
+    first, *others = *(answer for answer, _ in findings), ranked
+    first.detail = f"{first.detail} {_scope(evidence, results.config.get('max_rows'))}".strip()
+    return [first, *others], [chapter, *briefs]
 
 
-def _reading(evidence: Evidence, results: Results) -> Section:
+def _reading(evidence: Evidence) -> Section:
     blocks: list[Block] = [
         "A category is a column of labels, and each distinct label is a level. An encoding turns "
         "levels into numbers for a model. A candidate is one encoding with one model. “Names”, "
@@ -48,15 +50,19 @@ def _reading(evidence: Evidence, results: Results) -> Section:
         "tables of these kinds. Each interval stands alone, so about one in twenty will mislead.",
         _unfinished(evidence),
     ]
-    if (most := results.config.get("max_rows")) and evidence.tables:
-        rows, levels = (wording.whole(evidence.traits[t].max()) for t in ("rows", "levels"))
-        blocks.append(
-            f"At most {most:,} rows of each of the {len(evidence.tables)} tables are used, so a "
-            f"model trains on up to about {rows} rows, and {levels} levels of a category. A sample "
-            "has fewer rows per level and more new levels than its whole table, so these results "
-            "may not hold for larger tables."
-        )
     return Section("How to read this", blocks)
+
+
+def _scope(evidence: Evidence, most: int | None) -> str:
+    if not (most and evidence.tables):
+        return ""
+    rows, levels = (wording.whole(evidence.traits[t].max()) for t in ("rows", "levels"))
+    return (
+        f"At most {most:,} rows of each of the {len(evidence.tables)} tables are used, so a model "
+        f"trains on up to about {rows} rows, and {levels} levels of a category. A sample has fewer "
+        "rows per level and more new levels than its whole table, so these results may not hold "
+        "for larger tables."
+    )
 
 
 def _unfinished(evidence: Evidence) -> str:

@@ -91,8 +91,8 @@ def literature(evidence: Evidence) -> Finding | None:
         f"cannot tell on {counts[UNCLEAR]}."
     )
     sentences = [
-        f"{verdict.capitalize()}: {source}’s “{says}”. On {where} the change is "
-        f"{wording.with_interval(found, PERCENT)}."
+        f"{source} finds that {wording.uncapitalised(says)}. This study {verdict}: on {where}, the "
+        f"error changes by {wording.with_interval(found, PERCENT)}."
         for wanted in (AGREES, DISAGREES, NO_GAIN)
         for source, says, where, found, verdict in rows
         if verdict == wanted
