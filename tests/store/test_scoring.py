@@ -82,6 +82,13 @@ def test_kept_columns_of_parquet_keep_their_types(model, tmp_path):
     assert texts(tmp_path / "out.csv").iloc[0].tolist()[:-1] == first
 
 
+@pytest.mark.parametrize("name", ["out.XLSX", "out.tsv", "out.json", "out.csv.gz"])
+def test_no_csv_is_written_under_the_name_of_another_format(model, tmp_path, name):
+    NEW.to_csv(new := tmp_path / "new.csv", index=False)
+    with pytest.raises(CatgridError, match="must name a CSV or a Parquet file"):
+        score(model, new, tmp_path / name)
+
+
 def test_a_kept_name_may_not_be_one_of_the_outputs(model, tmp_path):
     pq.write_table(pa.table(NEW.assign(prediction=1)), new := tmp_path / "new.parquet")
     with pytest.raises(CatgridError, match="--keep: the output has a column 'prediction'"):

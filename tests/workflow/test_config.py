@@ -196,6 +196,9 @@ def test_a_slurm_that_forgets_jobs_between_polls_is_refused(monkeypatch, age, re
     [
         ("model.oblivious.depth=20", "depth is 20"),
         ("models=[cart] model.xgboost.depth=-3", "depth is -3"),
+        ("test_years=[2018]", "test_years is for the county experiments"),
+        ("task.level.scale=log", "task.level.scale is for the county experiments"),
+        ("task.table.half_life=90", "needs --time"),
         ("model.frugal.depth=3", r"add 'models=\[frugal\]'"),
     ],
 )

@@ -1,6 +1,7 @@
 """`catgrid predict`: scores a file with a saved model, a block of rows at a time."""
 
 import json
+import re
 from collections.abc import Iterator, Sequence
 from itertools import chain
 from pathlib import Path
@@ -18,6 +19,7 @@ from catgrid.store.predictor import Predictor
 from catgrid.tables import stream
 from catgrid.tables.text import counted
 
+OTHER_FORMATS = r"\.(xls.?|ods|tsv|jsonl?|feather|arrow|pkl|pickle|gz|zip|bz2|xz|zst)"
 Blocks = Iterator[tuple[pa.Table, pd.DataFrame]]  # the kept columns, and the predictions
 
 
@@ -31,7 +33,7 @@ def score(
 ) -> str:
     """Write the predictions, all or none, and return what to tell the user."""
     check_writable(out, [file, folder])
-    if out.suffix.lower() in (".xlsx", ".xls", ".ods", ".gz", ".zip", ".bz2", ".xz", ".zst"):
+    if re.fullmatch(OTHER_FORMATS, out.suffix.lower()):
         raise CatgridError(f"--out must name a CSV or a Parquet file, not {out}.")
     predictor, notes, rows = Predictor.load(folder), list[str](), 0
 

@@ -16,6 +16,7 @@ from catgrid.workflow.compose import mentioned, resolve
 from catgrid.workflow.request import Request
 
 MOST_RUNS = 1_000_000
+FOR_COUNTIES = r"(sources?|test_years|first_year|window|prefer|task\.(?!table\b)[\w-]+)(\..*)?"
 # The Slurm plugin comes to poll every 180 s, and a job that squeue has forgotten never ends for it.
 LEAST_JOB_AGE_S = 200
 
@@ -31,6 +32,10 @@ def configure(request: Request) -> Config:
     if request.table:
         if config.tasks != ["table"] or config.task["table"].table:
             raise CatgridError("catgrid compare has one task, whose table is set by its flags.")
+        if ignored := [name for name in request.overridden if re.fullmatch(FOR_COUNTIES, name)]:
+            raise CatgridError(
+                f"{ignored[0]} is for the county experiments, and would change nothing on a table."
+            )
         config.task["table"].table = TableConfig(**request.table)
     check_config(config)
     _check_tasks(config)
@@ -68,6 +73,8 @@ def _check_tasks(config: Config) -> None:
     for name, task in config.task.items():
         if (task.download or task.data.get("_target_", "").endswith(".prepare")) and not task.table:
             raise CatgridError(f"task.{name}.table needs a path and a target.")
+        if task.half_life and task.table and not task.table.time:
+            raise CatgridError(f"task.{name}.half_life weights rows by age, so it needs --time.")
     if config.outlook and not any(task.subject for task in config.task.values()):
         raise CatgridError(
             "outlook=true looks beyond a panel of months. To score new rows of a table, use "
