@@ -123,9 +123,7 @@ def test_cluster_requests_grow_with_the_data_and_on_a_retry(tmp_path):
     asked = []
     for rows in (10**4, 10**6):
         size = {"rows": rows, "numbers": 30, "categories": 6, "levels": 1000, "outputs": 1}
-        write_json(
-            made.output("dataset", made.only("dataset", "level")).with_name("shape.json"), size
-        )
+        write_json(made.shape("level"), size)
         asked.append([demand.memory("train", job, 1), demand.minutes("train", job, 1)])
     assert all(small * 2 < large for small, large in zip(*asked, strict=True))
     assert demand.memory("train", job, 2) == 2 * asked[1][0]

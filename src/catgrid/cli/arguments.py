@@ -41,7 +41,7 @@ def _check_flags(flags: list[str], own_flags: Sequence[str]) -> None:
         from snakemake.cli import get_argument_parser
 
         known = re.findall(r"--[\w-]+", get_argument_parser().format_help())
-        for flag in unusual - set(known):
+        if flag := min(unusual - set(known), default=None):
             suggestions = [name for name in own_flags if name[:2] == "--"] or known
             hint = nearest(flag, [*suggestions, *USUAL_FLAGS], cutoff=0.7)
             raise CatgridError(f"There is no flag {flag}. {hint}")

@@ -1,6 +1,6 @@
 """Opens model format 1, a pickle of catgrid 0.1's classes, without those classes.
 
-Each of them is read as a plain record, and the records become the parts of format 2.
+Each object is read as a plain stand-in, and the stand-ins become the parts of format 2.
 """
 
 import io
@@ -17,15 +17,15 @@ import pandas as pd
 from catgrid.store.parts import build
 
 
-class Record(SimpleNamespace):
+class StandIn(SimpleNamespace):
     """The attributes of an object of the class named `kind`."""
 
     kind: ClassVar[str]
 
 
 @cache
-def _record_class(name: str) -> type:
-    return type(name, (Record,), {"kind": name})
+def _stand_in(name: str) -> type:
+    return type(name, (StandIn,), {"kind": name})
 
 
 class _Reader(pickle.Unpickler):
@@ -43,7 +43,7 @@ class _Reader(pickle.Unpickler):
         if self.live:
             with suppress(ImportError, AttributeError):
                 return super().find_class(module, name)
-        return _record_class(name)
+        return _stand_in(name)
 
 
 def member(content: bytes) -> Any:
@@ -55,13 +55,13 @@ def member(content: bytes) -> Any:
     return build("member", weight=1.0, encoding=encoding, model=model, outcome=outcome)
 
 
-def _same(old: Record) -> Any:
+def _same(old: StandIn) -> Any:
     """A part whose fields are the old object's attributes."""
     return build("common_levels" if old.kind == "CommonLevels" else old.kind.lower(), **vars(old))
 
 
 def _encoding(old: Any, live: Callable[[], Any]) -> Any:
-    if not isinstance(old, Record):
+    if not isinstance(old, StandIn):
         return live()
     if old.kind == "Transformer":
         categories = [name for name in old.feature_names_in_ if name not in old.numeric]
@@ -76,7 +76,7 @@ def _encoding(old: Any, live: Callable[[], Any]) -> Any:
     )
 
 
-def _tables(old: Record) -> dict[str, np.ndarray]:
+def _tables(old: StandIn) -> dict[str, np.ndarray]:
     found = old.dictionaries_
     sizes = [d.size + 1 if d.kind == "Buckets" else len(d.levels) + 1 for d in found.values()]
     if old.kind == "Ordinal":
@@ -94,7 +94,7 @@ def _tables(old: Record) -> dict[str, np.ndarray]:
 
 
 def _model(old: Any, live: Callable[[], Any]) -> Any:
-    if not isinstance(old, Record):
+    if not isinstance(old, StandIn):
         return live()
     if old.kind == "Estimator":
         return _estimator(old, live().fitted)
@@ -114,7 +114,7 @@ def _model(old: Any, live: Callable[[], Any]) -> Any:
     return build("catboost", **fields, cbm=vars(old.booster)["__model"])
 
 
-def _estimator(old: Record, estimator: Any) -> Any:
+def _estimator(old: StandIn, estimator: Any) -> Any:
     medians = old.imputer and old.imputer.statistics_
     flagged = old.imputer and old.imputer.indicator_.features_
     return build("estimator", **vars(old), estimator=estimator, medians=medians, flagged=flagged)

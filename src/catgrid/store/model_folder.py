@@ -18,19 +18,19 @@ ALWAYS = ("charset-normalizer", "mlflow", "numpy", "pandas", "pyarrow", "python-
 OURS = ("catboost", "numba", "scipy", "xgboost")  # each is installed under its module's name
 
 
-class Column(NamedTuple):
+class Input(NamedTuple):
     name: str
     role: str
     example: float | str | None
 
 
-def columns(predictor: bytes) -> list[Column]:
+def columns(predictor: bytes) -> list[Input]:
     """What the model reads. The example is made up, since the folder may go to a shared server."""
     found = []
     for entry in _card(predictor)["schema"].get("columns", ()):
         level = next(filter(None, entry.get("levels", ())), None)  # the model holds these anyway
         example = {"category": level, "number": 1.0, "date": "2020-01-31", "text": "some words"}
-        found.append(Column(entry["name"], entry["role"], example.get(entry["role"])))
+        found.append(Input(entry["name"], entry["role"], example.get(entry["role"])))
     return found
 
 

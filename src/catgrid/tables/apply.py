@@ -13,7 +13,7 @@ from catgrid.tables.cells import Column, Table
 from catgrid.tables.options import Options
 from catgrid.tables.parser import Parser
 from catgrid.tables.read import Source, read
-from catgrid.tables.schema import Entry, columns, measure
+from catgrid.tables.schema import ColumnSchema, columns, measure
 from catgrid.tables.text import counted, quoted
 
 FEW_ROWS = 10  # so few may all have new levels
@@ -115,7 +115,7 @@ def labels(schema: dict[str, Any], classes: Sequence[str]) -> np.ndarray:
     return pd.Index(values, object if known["type"] == "text" else None).to_numpy()
 
 
-def _measured(entry: Entry, column: Column, parser: Parser) -> dict[str, Any]:
+def _measured(entry: ColumnSchema, column: Column, parser: Parser) -> dict[str, Any]:
     if entry["role"] == "date":
         parsed = parser.dates(column, entry)
     else:

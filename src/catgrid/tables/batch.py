@@ -9,12 +9,14 @@ import pandas as pd
 from catgrid.tables import levels, numbers
 from catgrid.tables.cells import Column, kind_of
 from catgrid.tables.parser import Parser
-from catgrid.tables.schema import Entry, narrowed
+from catgrid.tables.schema import ColumnSchema, narrowed
 
 FEW_ROWS = 100
 
 
-def ordinary(entries: dict[str, Entry], found: dict[str, str], parser: Parser) -> dict[str, Any]:
+def ordinary(
+    entries: dict[str, ColumnSchema], found: dict[str, str], parser: Parser
+) -> dict[str, Any]:
     """The features that hold only plain numbers or known levels. `found` has the table's names."""
     table, values = parser.table, {}
     alike: dict[tuple, list] = defaultdict(list)
@@ -30,7 +32,7 @@ def ordinary(entries: dict[str, Entry], found: dict[str, str], parser: Parser) -
     return values
 
 
-def _numbers(entries: list[Entry], column: Column, parser: Parser) -> dict[str, Any]:
+def _numbers(entries: list[ColumnSchema], column: Column, parser: Parser) -> dict[str, Any]:
     scan, codes = numbers.scan(column), column.codes.reshape(len(entries), -1)
     plain = (column.matches(numbers.PLAIN) & scan.valid) | numbers.missing(column)
     offsets = np.array([[entry["features"][0]["offset"]] for entry in entries])
@@ -43,7 +45,7 @@ def _numbers(entries: list[Entry], column: Column, parser: Parser) -> dict[str, 
     }
 
 
-def _levels(entries: list[Entry], column: Column, parser: Parser) -> dict[str, Any]:
+def _levels(entries: list[ColumnSchema], column: Column, parser: Parser) -> dict[str, Any]:
     texts = column.values.to_numpy(zero_copy_only=False)[column.codes].reshape(len(entries), -1)
     values = {}
     for entry, cells in zip(entries, texts.tolist(), strict=True):

@@ -31,7 +31,7 @@ MOST_NAMED = 100
 class Features:
     parser: Parser
     values: dict[str, Any] = field(default_factory=dict)
-    entries: list[schema.Entry] = field(default_factory=list)
+    entries: list[schema.ColumnSchema] = field(default_factory=list)
     roles: dict[Role, list[str]] = field(default_factory=lambda: defaultdict(list))
     warnings: list[str] = field(default_factory=list)
 

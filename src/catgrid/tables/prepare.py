@@ -166,7 +166,10 @@ def _without(table: Table, rows: np.ndarray, lead: str, which: str) -> Table:
 
 
 def _rows(
-    parser: Parser, special: dict[str, str], kinds: dict[str, str | None], outcome: targets.Outcome
+    parser: Parser,
+    special: dict[str, str],
+    kinds: dict[str, str | None],
+    outcome: targets.ReadTarget,
 ) -> tuple[pd.DataFrame, list[str]]:
     table = parser.table
     rows = pd.DataFrame({"row": table.rows, "y": outcome.y})
@@ -193,7 +196,7 @@ def _rows(
     return rows, []
 
 
-def _time_stamps(table: Table, entries: list[schema.Entry]) -> set[str]:
+def _time_stamps(table: Table, entries: list[schema.ColumnSchema]) -> set[str]:
     """Dates that differ in nearly every row, such as when it was loaded, may differ in a copy."""
     dates = (entry["name"] for entry in entries if entry["role"] == "date")
     return {name for name in dates if len(table[name].values) > twins.UNIQUE * len(table.rows)}

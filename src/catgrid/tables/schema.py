@@ -20,17 +20,17 @@ from catgrid.tables.parser import Parsed
 VERSION = 2
 LARGEST = np.finfo(np.float32).max
 
-Entry = dict[str, Any]
+ColumnSchema = dict[str, Any]
 
 
-def columns(schema: dict[str, Any]) -> list[Entry]:
+def columns(schema: dict[str, Any]) -> list[ColumnSchema]:
     """The entries, with version 1's fixed rules spelled out for a schema of that version."""
     check_format("The model's description of its input", schema["version"], VERSION)
     rules = {"zone": "+00:00", "century": 1969, "novelty": 1.0, "codes_as_numbers": True}
     return [rules | entry if schema["version"] == 1 else entry for entry in schema["columns"]]
 
 
-def measured(column: Column, role: str, parsed: Parsed, taken: Collection[str]) -> Entry:
+def measured(column: Column, role: str, parsed: Parsed, taken: Collection[str]) -> ColumnSchema:
     """The entry of a number or a date. New features avoid the names in `taken`."""
     features = []
     for part, values in _parts(role, parsed.sure()[parsed.valid]).items():
@@ -51,7 +51,7 @@ def measured(column: Column, role: str, parsed: Parsed, taken: Collection[str]) 
     }
 
 
-def measure(entry: Entry, column: Column, parsed: Parsed) -> dict[str, np.ndarray]:
+def measure(entry: ColumnSchema, column: Column, parsed: Parsed) -> dict[str, np.ndarray]:
     """The features of a number or a date."""
     parts = _parts(entry["role"], parsed.sure())
     return {
@@ -64,7 +64,7 @@ def narrowed(values: np.ndarray) -> np.ndarray:
     return values.clip(-LARGEST, LARGEST).astype(np.float32)
 
 
-def feature_names(entry: Entry) -> list[str]:
+def feature_names(entry: ColumnSchema) -> list[str]:
     return [feature["name"] for feature in entry.get("features", [entry])]
 
 

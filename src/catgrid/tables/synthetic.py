@@ -46,5 +46,5 @@ def levels(levels: int, rows: int, seed: int) -> Dataset:
             f"Noise alone gives an RMSE of {NOISE}."
         ],
     )
-    facts = pd.DataFrame({"row": row, "y": y + rng.normal(0, NOISE, rows), "part": part})
-    return Dataset(features, facts, about)
+    targets = pd.DataFrame({"row": row, "y": y + rng.normal(0, NOISE, rows), "part": part})
+    return Dataset(features, targets, about)

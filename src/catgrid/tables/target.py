@@ -25,7 +25,7 @@ TYPES: dict[str, tuple[str, Any]] = {
 
 
 @dataclass(frozen=True)
-class Outcome:
+class ReadTarget:
     y: np.ndarray
     classes: list[str]
     notes: list[str]
@@ -83,7 +83,7 @@ def weights(column: Column, parser: Parser) -> np.ndarray:
     return parsed.sure()[column.codes].astype(np.float64)
 
 
-def outcome(column: Column, task: tuple[str, str] | None, parser: Parser) -> Outcome:
+def outcome(column: Column, task: tuple[str, str] | None, parser: Parser) -> ReadTarget:
     parsed = parser.numbers(column)
     labels = column if column.kind == "text" else levels.tidy(column, parsed)
     if len(labels.values) == 1:
@@ -105,7 +105,7 @@ def outcome(column: Column, task: tuple[str, str] | None, parser: Parser) -> Out
     elif parsed.unit == SECONDS:
         note += " Durations are read as seconds."
     y = parsed.sure()[column.codes]
-    return Outcome(y, [], [note, *_likely_markers(column.name, y)])
+    return ReadTarget(y, [], [note, *_likely_markers(column.name, y)])
 
 
 def _likely_markers(name: str, y: np.ndarray) -> Iterator[str]:
@@ -129,7 +129,7 @@ def _likely_markers(name: str, y: np.ndarray) -> Iterator[str]:
             )
 
 
-def describe(column: Column, outcome: Outcome, rows: np.ndarray) -> dict[str, Any]:
+def describe(column: Column, outcome: ReadTarget, rows: np.ndarray) -> dict[str, Any]:
     """The target's name and its own type. `column` is whole, and `rows` are those in `outcome`."""
     if not outcome.classes:
         return {"name": column.name, "type": "float"}
@@ -172,7 +172,7 @@ def _infer(labels: Column, column: Column, parsed: Parsed) -> tuple[str, str]:
     return "regression", f"it has {distinct:,} different numbers" + override
 
 
-def _classes(labels: Column, why: str, parser: Parser) -> Outcome:
+def _classes(labels: Column, why: str, parser: Parser) -> ReadTarget:
     names = labels.values.to_pylist()
     parsed = parser.numbers(labels)
     numeric = bool(parsed.valid.all())
@@ -202,4 +202,4 @@ def _classes(labels: Column, why: str, parser: Parser) -> Outcome:
         )
     if alike := levels.lookalikes(labels):
         notes.append(f"Warning: {quoted(alike)} look alike, but count as different classes.")
-    return Outcome(np.argsort(order)[labels.codes].astype(np.float64), classes, notes)
+    return ReadTarget(np.argsort(order)[labels.codes].astype(np.float64), classes, notes)

@@ -20,6 +20,7 @@ from catgrid.core.errors import CatgridError
 from catgrid.core.files import atomic_folder, read_json, size, write_json, write_text
 from catgrid.engine.workers import thread_limits, workers
 from catgrid.workflow.plan import Job, Plan
+from catgrid.workflow.resources import shape_of
 
 if TYPE_CHECKING:
     from catgrid.engine.training import Trainer
@@ -59,14 +60,7 @@ def dataset(plan: Plan, job: Job) -> None:
         raise CatgridError(f"{table.path} changed after this command began. Run it again.")
     if plan.request.table:
         print(*data.about.notes, "", sep="\n")
-    shape = {
-        "rows": max(len(fold.train) + len(fold.test) for fold in task.folds),
-        "numbers": data.features.shape[1] - len(data.categorical),
-        "categories": len(data.categorical),
-        "levels": sum(len(data.features[column].cat.categories) for column in data.categorical),
-        "outputs": max(1, len(data.about.classes)),
-    }
-    write_json(plan.output("dataset", job.name).with_name("shape.json"), shape)
+    write_json(plan.shape(job.task), shape_of(task))
     data.save(plan.output("dataset", job.name))
 
 

@@ -77,6 +77,10 @@ class Plan:
         """The name of the rule's one job, or of its job for this task."""
         return next((name for name, job in self.jobs[rule].items() if job.task == task), "none")
 
+    def shape(self, task: str) -> Path:
+        """The sizes of the task's dataset, from which later jobs' needs are estimated."""
+        return self.output("dataset", self.only("dataset", task)).with_name("shape.json")
+
     def table_receipt(self, task: str) -> dict[str, Any]:
         """How the task's table was fetched; empty if it is not one to download."""
         files = self.receipt("download", self.only("download", task)).get("files", {})

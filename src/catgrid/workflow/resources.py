@@ -1,11 +1,16 @@
 """What to ask a cluster for. The constants come from measured runs, with room to spare."""
 
+from __future__ import annotations
+
 from collections import defaultdict
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from catgrid.core.files import read_json, size
 from catgrid.workflow.plan import Job, Plan
+
+if TYPE_CHECKING:
+    from catgrid.engine.task import Task
 
 BASE_MB = 1200  # Snakemake, the job, and its worker with one model's library
 READING_MB = 1000
@@ -17,6 +22,17 @@ BYTES_PER_SECOND = 2_000_000  # of reading a table
 ENCODED_WIDTH = 8
 
 
+def shape_of(task: Task) -> dict[str, int]:
+    data = task.data
+    return {
+        "rows": max(len(fold.train) + len(fold.test) for fold in task.folds),
+        "numbers": data.features.shape[1] - len(data.categorical),
+        "categories": len(data.categorical),
+        "levels": sum(len(data.features[column].cat.categories) for column in data.categorical),
+        "outputs": max(1, len(data.about.classes)),
+    }
+
+
 class Demand:
     """Memory in MB and run time in minutes, from the data's size. Each retry doubles them."""
 
@@ -24,7 +40,7 @@ class Demand:
         self.plan, self.config = plan, plan.config
 
     def _shape(self, task: str) -> dict[str, int]:
-        path = self.plan.output("dataset", self.plan.only("dataset", task)).with_name("shape.json")
+        path = self.plan.shape(task)
         return read_json(path) if path.exists() else defaultdict(int)
 
     def _values(self, task: str) -> int:
