@@ -14,7 +14,7 @@ from sklearn.metrics import log_loss
 from catgrid import TreeClassifier, TreeRegressor
 from catgrid.core.errors import CatgridError, Unsupported
 from catgrid.design import Coded, Design
-from catgrid.trees import binning, workspace
+from catgrid.trees import binning, layout, workspace
 from catgrid.trees import ensemble as growing
 from catgrid.trees import model as fitted
 from catgrid.trees.estimators import warm_up
@@ -45,7 +45,7 @@ def list_the_levels_of_the_larger_one_hot_column(monkeypatch):
 
 @pytest.fixture(autouse=True)
 def share_even_a_small_table_among_threads(monkeypatch):
-    monkeypatch.setattr(workspace, "THREAD_CELLS", 1)
+    monkeypatch.setattr(layout, "THREAD_CELLS", 1)
     monkeypatch.setattr(binning, "THREADED_ROWS", 1)
 
 
@@ -91,10 +91,10 @@ def test_threads_that_divide_the_rows_change_no_tree(shape, classes, absolute, m
         trees = model.grow(*model.prepare(design, y, weight, None), absolute=absolute).trees_
         return pickle.dumps(trees)
 
-    whole, divide, parts = grown(1), workspace.divide_work, []
+    whole, divide, parts = grown(1), layout.divide_work, []
     for name, rows in {"TALL_ROWS": 1000, "SHARD": 700, "THREAD_ROWS": 100}.items():
-        monkeypatch.setattr(workspace, name, rows)
-    monkeypatch.setattr(workspace, "divide_work", lambda *a: parts.append(divide(*a)) or parts[-1])
+        monkeypatch.setattr(layout, name, rows)
+    monkeypatch.setattr(layout, "divide_work", lambda *a: parts.append(divide(*a)) or parts[-1])
     assert grown(1) == grown(2) == grown(3) == whole
     assert [count for _, count in parts] == [1, 2, 3]
 
@@ -143,7 +143,7 @@ def test_running_out_of_kept_histograms_changes_nothing(shape, monkeypatch):
     design, y, weight = mixed(1)
     model = TreeRegressor(shape, n_trees=3, depth=10, colsample=0.5)
     subtracted = model.fit(design, y, weight).predict(design)
-    monkeypatch.setattr(workspace, "KEPT_BYTES", 0)
+    monkeypatch.setattr(layout, "KEPT_BYTES", 0)
     assert np.array_equal(model.fit(design, y, weight).predict(design), subtracted)
 
 
@@ -156,7 +156,7 @@ def test_summing_only_the_sampled_columns_changes_nothing(shape, ensemble, max_b
     design = replace(design, numeric=np.tile(design.numeric, 4), names=design.names * 4)
     model = TreeClassifier(shape, ensemble, n_trees=2, depth=7, colsample=0.3, max_bins=max_bins)
     sampled = pickle.dumps(model.fit(design, y, weight).trees_)
-    monkeypatch.setattr(workspace, "SPARSE_SAMPLE", 0)
+    monkeypatch.setattr(layout, "SPARSE_SAMPLE", 0)
     assert pickle.dumps(model.fit(design, y, weight).trees_) == sampled
 
 

@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
-from sklearn.datasets import make_friedman1
+from sklearn.datasets import load_digits, make_friedman1
+from sklearn.metrics import log_loss
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -15,7 +16,10 @@ from sklearn.utils.estimator_checks import check_estimator
 
 from catgrid import TreeClassifier, TreeRegressor
 from catgrid.core.errors import CatgridError
-from catgrid.trees import inputs, model
+from catgrid.design import Design
+from catgrid.trees import model
+from catgrid.trees.settings import DEFAULTS
+from catgrid.trees.watch import Watch
 from catgrid.trees.workspace import SHAPES
 
 X, Y = make_friedman1(600, noise=2, random_state=0)
@@ -30,7 +34,7 @@ QUICK = [("oblivious", "boosted"), ("cart", "single"), ("levelwise", "forest")]
     [
         pytest.param(shape, ensemble, marks=() if (shape, ensemble) in QUICK else pytest.mark.slow)
         for shape in SHAPES
-        for ensemble in inputs.DEFAULTS
+        for ensemble in DEFAULTS
     ],
 )
 def test_scikit_learns_checks_pass(kind, shape, ensemble):
@@ -109,6 +113,44 @@ def test_a_class_with_one_row_keeps_its_column():
     tree = TreeClassifier("cart", "single").fit(X, labels)
     assert tree.classes_.tolist() == ["high", "low", "rare"]
     assert tree.predict_proba(X[:1]).tolist() == [[0, 0, 1]]
+
+
+def test_many_classes_get_more_trees_unless_their_number_is_given():
+    pixels, digit = load_digits(return_X_y=True)
+    default, given = (TreeClassifier(n_trees=n).fit(pixels[::2], digit[::2]) for n in ("auto", 100))
+    assert (default.n_trees_, given.n_trees_) == (199, 100)
+    losses = [log_loss(digit[1::2], fit.predict_proba(pixels[1::2])) for fit in (default, given)]
+    assert losses[0] < 0.95 * losses[1]
+    assert TreeClassifier().fit(pixels[:99], digit[:99] % 5).n_trees_ == 100
+
+
+def test_a_pure_leaf_of_a_rare_class_does_not_overshoot():
+    labels = np.arange(4000) % 40
+    fitted = TreeClassifier("cart", n_trees=1, depth=1, learning_rate=0.5)
+    shares = fitted.fit(labels[:, None] == 0, labels).predict_proba([[True]])[0]
+    # Newton's step for the class would be 14, and is -0.36 for each of the others.
+    assert np.log(shares[0] / shares[1]) == pytest.approx(1 + 0.5 * 2.5 / 3.4375, abs=1e-4)
+
+
+def test_early_stopping_grows_no_tree_beyond_its_patience(monkeypatch):
+    sizes, follow = [], Watch.follow
+    monkeypatch.setattr(Watch, "follow", lambda *a: sizes.append(len(a[1])) or follow(*a))
+    stopped = TreeRegressor(n_trees=500, learning_rate=0.5, subsample=0.8, patience=7)
+    assert stopped.fit(X, Y, eval_set=(NEW_X, NEW_Y)).n_trees_ + 7 == sum(sizes)
+
+
+@pytest.mark.parametrize(
+    ("weight", "message"),
+    [
+        ([1, 2], r"the shape \(2,\)"),
+        ([1, -1, 1], "from -1 to 1"),
+        (0, "above zero"),
+        ([1, np.nan, 1], "NaN"),
+    ],
+)
+def test_bad_weights_are_named(weight, message):
+    with pytest.raises(ValueError, match=message):
+        TreeRegressor().fit(X[:3], Y[:3], weight)
 
 
 def test_rules_name_columns_classes_and_missing_values():
@@ -241,6 +283,22 @@ def test_a_fit_needs_no_module_that_windows_lacks():
     # The standard library and pandas test for fork before they use its companion.
     code = f"{windows}; import logging, pandas, sklearn, numba; del os.register_at_fork; {FIT}"
     subprocess.run([sys.executable, "-c", code], check=True, timeout=300)
+
+
+@pytest.mark.slow
+def test_a_newer_numba_predicts_the_same_without_its_private_names(tmp_path):
+    fitted = TreeRegressor(n_trees=5).fit(X, Y)
+    (tmp_path / "fit").write_bytes(pickle.dumps((fitted.trees_, Design(X, ("",) * 10))))
+    code = (
+        "import numba, pickle, sys; numba.version_info = numba.version_info._replace(short=(9, 0));"
+        "sys.modules['catgrid.trees.compiler'] = None; trees, X = pickle.load(open('fit', 'rb'));"
+        "pickle.dump(trees.sums(X, [5]).ravel(), sys.stdout.buffer)"
+    )
+    fresh = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
+    sums = subprocess.check_output([sys.executable, "-c", code], env=fresh, cwd=tmp_path)
+    assert np.array_equal(
+        fitted.objective_.predictions(pickle.loads(sums)[None], 5), fitted.predict(X)
+    )
 
 
 @pytest.mark.slow

@@ -9,6 +9,7 @@ import numpy as np
 
 from catgrid.design import Design
 from catgrid.trees.jit import Entry, at
+from catgrid.trees.scalars import lesser
 from catgrid.trees.simd import WIDTH, count_true, load, mask, splat
 from catgrid.trees.team import Run, team
 
@@ -46,9 +47,7 @@ class Binned:
     features: int  # columns of the design's matrix form
     columns: np.ndarray  # of COLUMN
     edges: np.ndarray  # float32, (columns, BINS)
-    by_row: (
-        np.ndarray
-    )  # the numeric matrix, each table and the small categories, row-major: for histograms
+    by_row: np.ndarray  # the numeric matrix, each table and the small categories: for histograms
     by_column: np.ndarray  # the numeric matrix, column-major: for partitioning
     codes: np.ndarray  # int32, (coded columns, rows)
 
@@ -113,7 +112,7 @@ def assign_bins(
             values, bounds = at(matrix, column), at(edges, column * BINS)
             across, down = at(by_row, column), at(by_column, column * rows)
             signposts = load(at(coarse, 0), column * WIDTH)
-            for row in range(start, min(last, start + 256)):
+            for row in range(start, lesser(last, start + 256)):
                 value = values[row * width]
                 low = WIDTH * count_true(mask(signposts, "<", splat(value)))
                 below = low + count_true(mask(load(bounds, low), "<", splat(value)))
@@ -138,11 +137,15 @@ class Binner:
         return columns
 
     def add(
-        self, columns: np.ndarray, matrix: np.ndarray, sample: Any, counts: np.ndarray | None
+        self,
+        columns: np.ndarray,
+        matrix: np.ndarray,
+        sample: np.ndarray | None,
+        counts: np.ndarray | None,
     ) -> np.ndarray:
         """Fill in the columns just described, and return their bins column-major."""
         matrix, edges = read_only(matrix), self.edges[-1]
-        (rows, width), sampled = matrix.shape, matrix[sample]
+        (rows, width), sampled = matrix.shape, matrix if sample is None else matrix.take(sample, 0)
         edges[:, 0] = -np.inf
 
         def find_edges(thread: int) -> None:
@@ -171,7 +174,7 @@ class Binner:
 def bin_design(design: Design, max_bins: int, threads: int) -> Binned:
     """A table is binned as its expansion would be: each level counts as often as it occurs."""
     rows, feature = len(design), len(design.names)
-    sample: Any = slice(None)
+    sample = None
     if rows > SAMPLE:
         sample = np.sort(np.random.default_rng(0).choice(rows, SAMPLE, replace=False))
     threads = threads if rows >= THREADED_ROWS else 1
@@ -185,8 +188,9 @@ def bin_design(design: Design, max_bins: int, threads: int) -> Binned:
                 binner.describe(1, kind, feature, source, coded.n_levels)
             else:
                 columns = binner.describe(coded.width, TABLE, feature, source, coded.n_levels)
-                counts = np.bincount(coded.codes[sample], minlength=coded.n_levels + 1)
-                binner.add(columns, coded.table, slice(None), counts)
+                sampled = coded.codes if sample is None else coded.codes[sample]
+                counts = np.bincount(sampled, minlength=coded.n_levels + 1)
+                binner.add(columns, coded.table, None, counts)
             feature += coded.width
     codes = np.array([coded.codes for coded in design.coded], np.int32).reshape(-1, rows)
     columns, edges = np.concatenate(binner.columns), np.vstack(binner.edges)

@@ -14,10 +14,10 @@ from catgrid.trees.binning import Binned, bin_design, row_signatures
 from catgrid.trees.grower import grow
 from catgrid.trees.model import Trees
 from catgrid.trees.objective import Objective
-from catgrid.trees.settings import Rows, Settings, Task
+from catgrid.trees.settings import SOFTMAX, Rows, Settings, Task
 from catgrid.trees.team import team
 from catgrid.trees.watch import Watch
-from catgrid.trees.workspace import SOFTMAX, Workspace, allocate
+from catgrid.trees.workspace import Workspace, allocate
 
 Batch = tuple[Trees, np.ndarray]  # with `export.gains_by_feature`
 DIRECTIONS = 256
@@ -75,7 +75,7 @@ class Sampler:
         order = np.lexsort([row_signatures(binned), y])
         self.pool, self.settings = np.repeat(order, repeats[order]), settings
 
-    def deal(self, tree: int, workspace: Workspace) -> None:
+    def draw(self, tree: int, workspace: Workspace) -> None:
         """With replacement for a forest, and otherwise without."""
         rng, size = np.random.default_rng([self.settings.seed, tree]), len(self.pool)
         if self.settings.ensemble == "forest":
@@ -111,7 +111,7 @@ def grow_forest(
 
     def grow_one(first: int, thread: int) -> None:
         if first + thread < settings.n_trees:
-            sampler.deal(first + thread, spaces[thread])
+            sampler.draw(first + thread, spaces[thread])
             kernel(spaces[thread], 0, 1)
             grown[first + thread] = harvest(spaces[thread], 1, binned, settings)
 
@@ -139,7 +139,7 @@ def grow_in_turn(
             size = min(size, settings.n_trees - grown, watch.needed() if watch else size)
             if sampler:
                 for tree in range(size):
-                    sampler.deal(grown + tree, w)
+                    sampler.draw(grown + tree, w)
                     run(partial(grow_some, tree, tree + 1))
             else:
                 run(partial(grow_some, 0, size))

@@ -7,6 +7,7 @@ from typing import Any, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+from sklearn.utils import check_random_state
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d
 
@@ -14,11 +15,11 @@ from catgrid.core.errors import CatgridError
 from catgrid.core.settings import check
 from catgrid.trees import parameters as kinds
 from catgrid.trees.ensemble import fit_trees
-from catgrid.trees.inputs import MOST_SCORES, as_design, settings_of, weighted_rows
+from catgrid.trees.inputs import MOST_SCORES, as_design, weighted_rows
 from catgrid.trees.objective import Objective
 from catgrid.trees.ranks import Cuts
 from catgrid.trees.rules import describe
-from catgrid.trees.settings import Rows
+from catgrid.trees.settings import Rows, settings_of
 from catgrid.trees.team import thread_count
 
 
@@ -35,7 +36,7 @@ class TreeEstimator(BaseEstimator):
     shape: kinds.Shape = "oblivious"
     ensemble: kinds.Ensembling = "boosted"
     _: KW_ONLY
-    n_trees: kinds.Rounds = 100
+    n_trees: kinds.Rounds | kinds.Auto = "auto"
     depth: kinds.Depth | kinds.Auto | None = "auto"
     learning_rate: kinds.Rate = 0.1
     max_bins: kinds.Bins = 255
@@ -43,7 +44,7 @@ class TreeEstimator(BaseEstimator):
     l2: kinds.Penalty | kinds.Auto = "auto"
     subsample: kinds.Sample = 1.0
     colsample: kinds.Sample | kinds.Auto = "auto"
-    sketch: kinds.Rounds | None = 5
+    sketch: kinds.Rounds | kinds.Auto | None = "auto"
     patience: kinds.Rounds | None = None
     n_jobs: kinds.Jobs | None = None
     random_state: Any = 0
@@ -76,8 +77,9 @@ class TreeEstimator(BaseEstimator):
         self, train: Rows, held_out: Rows | None, keep_all: bool = False, absolute: bool = False
     ) -> Self:
         """The rest of `fit`. With `keep_all`, the trees that were tried after the best stay too."""
-        settings = settings_of({name: getattr(self, name) for name in KINDS})
         n_classes, boosted = len(getattr(self, "classes_", ())), self.ensemble == "boosted"
+        seed = check_random_state(self.random_state).randint(1 << 31)
+        settings = settings_of({name: getattr(self, name) for name in KINDS}, n_classes, seed)
         self.objective_ = Objective.of(train.y, train.weight, n_classes, boosted, absolute)
         fit = fit_trees(train, held_out, self.objective_, settings, keep_all)
         self.trees_, self.n_trees_ = fit.trees, len(fit.trees)

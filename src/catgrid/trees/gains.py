@@ -35,7 +35,7 @@ def halves(packed: int) -> tuple[Any, Any]:
 @inlined
 def node_terms(w: Any, node: int, k: int) -> tuple[Any, ...]:
     """The part of `split_gain` that a node's candidates share."""
-    total, l2 = w.totals[node, k], w.l2 * w.state[0].hessian_scale
+    total, l2 = w.totals[node, k], w.l2 * w.state.hessian_scale
     g, h, zoom = np.float64(total >> 32), np.float64(total & LOW), np.float64(w.nodes[node].zoom)
     scale = 1 / ((h + 2 * l2) * zoom * zoom)
     constant = scale * (TINY * h - g * g * l2 / (h + l2))

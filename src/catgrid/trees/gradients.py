@@ -9,9 +9,11 @@ from typing import Any
 import numpy as np
 
 from catgrid.trees.jit import at, inlined, kernel, summing
-from catgrid.trees.simd import float_from_bits
+from catgrid.trees.layout import CHUNK
+from catgrid.trees.scalars import float_from_bits, greater, lesser
+from catgrid.trees.settings import ABSOLUTE, LOGISTIC, MEAN, SOFTMAX, SQUARED
+from catgrid.trees.simd import WIDTH, gather, load, store
 from catgrid.trees.team import meet
-from catgrid.trees.workspace import ABSOLUTE, CHUNK, LOGISTIC, MEAN, SOFTMAX, SQUARED
 
 ROOM = 2.0e9  # of the 2**31 that a sum may reach; the rest is for rounding
 LOW = (1 << 32) - 1
@@ -22,7 +24,7 @@ f32 = np.float32
 @inlined
 def exp(x: Any) -> Any:
     """To float32 precision, in arithmetic that vectorises, which libm's does not."""
-    x = min(max(f32(x), f32(-60)), f32(60))
+    x = lesser(greater(f32(x), f32(-60)), f32(60))
     twos = np.rint(x * f32(1 / math.log(2)))
     r = x - twos * f32(math.log(2))
     tail = f32(1 / 6) + r * (f32(1 / 24) + r * (f32(1 / 120) + r * f32(1 / 720)))
@@ -39,7 +41,7 @@ def softmax_gradients(w: Any, first: int, count: int) -> None:
     for k in range(len(w.scores)):
         scores = at(w.scores, k * rows + first)
         for i in range(count):
-            spare[i] = max(spare[i], f32(scores[i]))
+            spare[i] = greater(spare[i], f32(scores[i]))
     total = at(w.hessians, rows + own)
     for k in range(len(w.scores)):
         scores, odds = at(w.scores, k * rows + first), at(w.gradients, k * rows + own)
@@ -58,7 +60,7 @@ def softmax_gradients(w: Any, first: int, count: int) -> None:
 @kernel
 def project(w: Any, j: int, first: int, count: int) -> None:
     """One output of the sketch: the derivatives along a direction among the classes."""
-    direction = w.directions[(w.state[0].direction + j) % len(w.directions)]
+    direction = w.directions[(w.state.direction + j) % len(w.directions)]
     slopes, bends = at(w.gradients, j * len(w.y) + first), at(w.hessians, j * len(w.y) + first)
     for k in range(len(direction)):
         own, part = (w.sketch + k) * len(w.y) + first, direction[k]
@@ -71,10 +73,12 @@ def project(w: Any, j: int, first: int, count: int) -> None:
 @kernel
 def add_to_scores(w: Any, first: int, count: int) -> None:
     """The last tree's leaves are added only now, while the rows are in the cache anyway."""
-    leaves, width = at(w.leaves, first), len(w.scores)
+    leaves, width, whole = at(w.leaves, first), len(w.scores), count - count % WIDTH
     for k in range(width):
         scores, values = at(w.scores, k * len(w.y) + first), at(w.values, k)
-        for i in range(count):
+        for i in range(0, whole, WIDTH):
+            store(scores, i, load(scores, i) + gather(values, at(leaves, i), width))
+        for i in range(whole, count):
             scores[i] += values[leaves[i] * width]
 
 
@@ -132,7 +136,7 @@ def measure(w: Any, chunk: int, count: int) -> None:
 @inlined
 def rows_in(w: Any, chunk: int) -> tuple[int, int]:
     """A chunk's first row, and how many it has."""
-    return chunk * CHUNK, min(CHUNK, len(w.y) - chunk * CHUNK)
+    return chunk * CHUNK, lesser(CHUNK, len(w.y) - chunk * CHUNK)
 
 
 @kernel
@@ -149,7 +153,7 @@ def bend(w: Any) -> None:
         size += abs(gradients[i]) * np.float64(share)
         mass += share
     meet(w, w.parts)
-    inverse = f32(min(mass / (CORNER * size), 1e18))
+    inverse = f32(lesser(mass / (CORNER * size), 1e18))
     for place in range(len(w.chunks)):
         first, count = rows_in(w, w.chunks[place])
         for i in range(first, first + count):
@@ -162,19 +166,19 @@ def bend(w: Any) -> None:
 @inlined
 def scale_for(total: float) -> float:
     """A power of two, so that scaling itself rounds nothing."""
-    return math.ldexp(1.0, math.frexp(ROOM / max(total, 1e-25))[1] - 1)
+    return math.ldexp(1.0, math.frexp(ROOM / greater(total, 1e-25))[1] - 1)
 
 
 @kernel
 def pack(w: Any, k: int, first: int, count: int, packed: Any) -> int:
     """Returns the rows' sum. A sampled row's hessian is at least 1, so 0 means no rows."""
     (weight, repeats), (gradients, hessians) = weights_of(w, first), derivatives_of(w, k, first)
-    gradient_scale, hessian_scale = f32(w.state[0].gradient_scale), f32(w.state[0].hessian_scale)
+    gradient_scale, hessian_scale = f32(w.state.gradient_scale), f32(w.state.hessian_scale)
     total = 0
     for i in range(count):
         share = weight[i] if repeats[i] else f32(0)
         gradient = np.int32(np.rint(gradients[i] * share * gradient_scale))
-        hessian = np.int32(max(np.rint(hessians[i] * share * hessian_scale), f32(1)))
+        hessian = np.int32(greater(np.rint(hessians[i] * share * hessian_scale), f32(1)))
         cell = ((np.int64(gradient) << 32) + hessian) * repeats[i]
         packed[i] = cell
         total += cell
@@ -184,13 +188,13 @@ def pack(w: Any, k: int, first: int, count: int, packed: Any) -> int:
 @kernel
 def choose_units(w: Any) -> None:
     """The finest in which no output's sums can overflow. Chunks add up in one order, always."""
-    state, most_size, most_curvature = w.state[0], 0.0, 0.0
+    state, most_size, most_curvature = w.state, 0.0, 0.0
     for k in range(len(w.gradients)):
         size = curvature = mass = 0.0
         for chunk in range(len(w.measures)):
             sums = at(w.measures, 3 * (chunk * len(w.gradients) + k))
             size, curvature, mass = size + sums[0], curvature + sums[1], mass + sums[2]
-        most_size, most_curvature = max(most_size, size), max(most_curvature, curvature)
+        most_size, most_curvature = greater(most_size, size), greater(most_curvature, curvature)
         state.total_weight = mass
     state.gradient_scale = scale_for(most_size)
     state.hessian_scale = scale_for(most_curvature + w.l2)
@@ -199,7 +203,7 @@ def choose_units(w: Any) -> None:
 @kernel
 def refresh_gradients(w: Any, root: int) -> None:
     """Pack this thread's rows, for the outputs that splits are searched on."""
-    w.state[0].direction += w.sketch
+    w.state.direction += w.sketch
     for place in range(len(w.chunks)):
         first, count = rows_in(w, w.chunks[place])
         if w.loss != MEAN:

@@ -16,8 +16,9 @@ from catgrid.trees.nodes import adopt_splits, advance, plant, reopen, sprout
 from catgrid.trees.partition import partition
 from catgrid.trees.precision import average_exactly
 from catgrid.trees.search import CHOSEN, EVERY, SAMPLED, search
+from catgrid.trees.settings import MEAN
 from catgrid.trees.team import meet
-from catgrid.trees.workspace import LEVELWISE, MEAN, OBLIVIOUS, Workspace
+from catgrid.trees.workspace import LEVELWISE, OBLIVIOUS, Workspace
 
 NOTICE = (
     "catgrid is compiling its tree grower for this processor. That takes a few seconds, and the "
@@ -28,7 +29,7 @@ NOTICE = (
 @kernel
 def choose_splits(w: Any) -> None:
     """Search the sampled columns; all of them if none served; then a levelwise level's cuts."""
-    state = w.state[0]
+    state = w.state
     for scope in range(SAMPLED, CHOSEN + 1):
         if scope == EVERY and (w.colsample >= 1 or state.unsplit == 0):
             continue
@@ -37,15 +38,15 @@ def choose_splits(w: Any) -> None:
                 break
             reopen(w)
         state.board = 1 - state.board  # a slower thread may still be reading the other one
-        search(w, w.offers[state.board, w.thread], scope)
+        search(w, w.candidates[state.board, w.thread], scope)
         meet(w, w.threads)
-        adopt_splits(w, w.offers[state.board], scope)
+        adopt_splits(w, w.candidates[state.board], scope)
 
 
 @partial(Entry, notice=NOTICE)
 def grow(workspace: Workspace, first: int, last: int) -> None:
     """Grow some trees of a batch. Tree t's nodes start at `roots[t]`, parents first."""
-    w, state = by_reference(workspace), workspace.state[0]
+    w, state = by_reference(workspace), workspace.state
     for tree in range(first, last):
         root = w.roots[tree]
         refresh_gradients(w, root)

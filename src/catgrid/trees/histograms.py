@@ -1,28 +1,31 @@
 """Sum a node's packed gradients by bin, for one block of columns."""
 
+from contextlib import ExitStack
 from typing import Any
 
 import numpy as np
+from numba import types
+from numba.core.cgutils import false_bit
+from numba.extending import intrinsic
 
 from catgrid.trees.binning import ONE_HOT, TABLE
 from catgrid.trees.jit import at, inlined, kernel
+from catgrid.trees.layout import FULL
+from catgrid.trees.scalars import count_bits, highest_bit, lesser, lowest_bit, prefetch
 from catgrid.trees.simd import (
     WIDTH,
-    count_bits,
-    highest_bit,
+    emitting,
     load,
-    lowest_bit,
-    prefetch,
     running_sum,
     splat,
     splat_last,
     store,
 )
-from catgrid.trees.workspace import AHEAD, FULL, SCRATCH, TILE
+from catgrid.trees.workspace import AHEAD, SCRATCH, TILE
 
 GROUP = 12  # columns whose histograms fit the first-level cache together
-WHOLE_GROUP = (1 << GROUP) - 1
 WIDEST = 16  # so many make one group, not two narrow ones
+ADJACENT = -1  # as a set of columns: each in turn
 
 
 @inlined
@@ -48,6 +51,28 @@ def slot_of(w: Any, node: int, column: int) -> int:
     return w.nodes[node].slot if w.columns[column].kept else SCRATCH
 
 
+@intrinsic
+def add_row(_: Any, cells: Any, step: Any, bins: Any, width: Any, wanted: Any, amount: Any) -> Any:
+    """Add to the row's bin in the histograms of the first `width` columns in `wanted`.
+
+    It is written out column by column, since LLVM cannot be relied on to unroll a loop.
+    """
+
+    def emit(b: Any, kind: Any, *values: Any) -> Any:
+        cells, step, bins, width, left, amount = values
+        number = left.type
+        with ExitStack() as nested:
+            for j in range(WIDEST):
+                nested.enter_context(b.if_then(b.icmp_signed(">", width, number(j))))
+                own = b.zext(b.load(b.gep(bins, [b.cttz(left, false_bit)])), number)
+                cell = b.gep(b.gep(cells, [b.mul(step, number(j))]), [own])
+                b.store(b.add(b.load(cell), amount), cell)
+                left = b.and_(left, b.sub(left, number(1)))
+        return kind(None)
+
+    return emitting(types.none(cells, types.int64, bins, *[types.int64] * 3), emit)
+
+
 @inlined
 def add_group(
     cells: Any,
@@ -60,17 +85,13 @@ def add_group(
     width: int,
     wanted: int,
 ) -> None:
-    """Update the histograms of the `width` columns in `wanted`."""
     for i in range(count):
-        row, ahead, left = np.int64(rows[i]), np.int64(rows[i + AHEAD]), wanted
-        own, amount = at(bins, row * stride), amounts[row]
+        row, ahead = np.int64(rows[i]), np.int64(rows[i + AHEAD])
         prefetch(at(bins, ahead * stride))
-        prefetch(at(bins, ahead * stride + highest_bit(wanted)))
+        if wanted != ADJACENT:
+            prefetch(at(bins, ahead * stride + highest_bit(wanted)))
         prefetch(at(amounts, ahead))
-        for j in range(WIDEST):  # a constant, so that the loop unrolls
-            if j < width:
-                at(cells, j * step)[np.int64(own[lowest_bit(left)])] += amount
-            left &= left - 1
+        add_row(cells, step, at(bins, row * stride), width, wanted, amounts[row])
 
 
 @kernel
@@ -81,21 +102,24 @@ def add_rows(
     columns = count_bits(wanted)
     groups = 1 if columns <= WIDEST else (columns + GROUP - 1) // GROUP
     for start in range(0, count, TILE):
-        tile, length, group, left = at(rows, start), min(TILE, count - start), cells, wanted
+        tile, length, group, left = at(rows, start), lesser(TILE, count - start), cells, wanted
         for remaining in range(groups, 0, -1):
             size, picks = count_bits(left) // remaining, left
             for _ in range(size):
                 left &= left - 1
             own, picks = at(bins, lowest_bit(picks)), (picks - left) >> lowest_bit(picks)
             # Constants spare the loop its tests, and a register for each column.
-            if step == FULL and picks == WHOLE_GROUP:
-                add_group(group, FULL, own, stride, tile, amounts, length, GROUP, WHOLE_GROUP)
+            adjacent = picks & (picks + 1) == 0
+            if step == FULL and adjacent and size == GROUP:
+                add_group(group, FULL, own, stride, tile, amounts, length, GROUP, ADJACENT)
+            elif step == FULL and adjacent:
+                add_group(group, FULL, own, stride, tile, amounts, length, size, ADJACENT)
             elif step == FULL:
                 add_group(group, FULL, own, stride, tile, amounts, length, size, picks)
-            elif picks & (picks + 1):
+            elif not adjacent:
                 add_group(group, step, own, stride, tile, amounts, length, size, picks)
             else:
-                add_group(group, step, own, stride, tile, amounts, length, size, (1 << WIDEST) - 1)
+                add_group(group, step, own, stride, tile, amounts, length, size, ADJACENT)
             group = at(group, size * step)
 
 
@@ -193,7 +217,7 @@ def sum_shards(w: Any) -> None:
 
     Every node takes its turn on a shard while that is in the cache.
     """
-    state = w.state[0]
+    state = w.state
     for shard in range(w.part, len(w.spans), w.parts):
         for block in range(len(w.summed)):
             first = w.summed[block, 0]

@@ -1,4 +1,4 @@
-"""Check parameters and data before they reach kernels that check nothing."""
+"""Check data before it reaches kernels that check nothing."""
 
 from __future__ import annotations
 
@@ -7,36 +7,17 @@ from typing import Any
 
 import numpy as np
 from scipy.sparse import issparse
-from sklearn.utils import check_random_state
-from sklearn.utils.validation import _check_sample_weight, validate_data
+from sklearn.utils.validation import check_array, validate_data
 
 from catgrid.core.errors import CatgridError, Unsupported
 from catgrid.design import Design
-from catgrid.trees.parameters import checked_depth
 from catgrid.trees.ranks import find_cuts, narrowed
-from catgrid.trees.settings import Rows, Settings
-from catgrid.trees.team import thread_count
+from catgrid.trees.settings import Rows
 
 MOST_ROWS = 20_000_000  # an average row then still has 50 fixed-point units
 MOST_SCORES = 250_000_000  # rows x classes, at 24 bytes each
 MOST_LEVELS = 1 << 24  # codes are compared as float32
 MOST_SPARSE_CELLS = 1 << 28
-DEFAULTS: dict[str, dict[str, Any]] = {
-    "single": {"depth": None, "l2": 0.0, "colsample": 1.0},
-    "forest": {"depth": None, "l2": 0.0, "colsample": 1 / 3},
-    "boosted": {"depth": 6, "l2": 1.0, "colsample": 1.0},
-}
-
-
-def settings_of(given: dict[str, Any]) -> Settings:
-    given = given | {k: v for k, v in DEFAULTS[given["ensemble"]].items() if given[k] == "auto"}
-    given["depth"] = checked_depth(given["shape"], given["depth"])
-    given["n_trees"] = 1 if given["ensemble"] == "single" else int(given["n_trees"])
-    if given["ensemble"] != "boosted":
-        given["patience"] = None
-    threads = thread_count(given.pop("n_jobs"))
-    seed = check_random_state(given.pop("random_state")).randint(1 << 31)
-    return Settings(**given, threads=int(threads), seed=seed)
 
 
 def layout_of(design: Design) -> list[tuple[str, str, int]]:
@@ -109,6 +90,19 @@ def as_design(estimator: Any, X: Any, reset: bool) -> Design:
     return replace(design, numeric=narrowed(design.numeric, estimator._cuts))
 
 
+def checked_weights(given: Any, rows: int) -> np.ndarray:
+    given = np.full(rows, given) if np.isscalar(given) else given
+    weight = check_array(given, ensure_2d=False, dtype=np.float64, input_name="sample_weight")
+    if weight.shape != (rows,):
+        raise CatgridError(f"sample_weight has the shape {weight.shape}. Give {rows:,} numbers.")
+    if weight.min() < 0 or not weight.any():
+        raise CatgridError(
+            f"sample_weight runs from {weight.min():g} to {weight.max():g}. "
+            "No weight may be negative, and one must be above zero."
+        )
+    return weight
+
+
 def weighted_rows(design: Design, y: np.ndarray, sample_weight: Any) -> Rows:
     """Rows of weight 0 are dropped, and weights that average under 1 are scaled up to it."""
     if len(y) != len(design) or not 0 < len(y) <= MOST_ROWS:
@@ -116,7 +110,9 @@ def weighted_rows(design: Design, y: np.ndarray, sample_weight: Any) -> Rows:
             f"X has {len(design):,} rows and y has {len(y):,}. "
             f"Give the same number of each, from 1 to {MOST_ROWS:,}."
         )
-    weight = _check_sample_weight(sample_weight, y, dtype=np.float64, ensure_non_negative=True)
+    if sample_weight is None:
+        return Rows(design, y, np.ones(len(y)))
+    weight = checked_weights(sample_weight, len(y))
     if not weight.all():
         kept = np.flatnonzero(weight)
         design, y, weight = design.take(kept), y[kept], weight[kept]

@@ -2,27 +2,50 @@
 
 import gc
 import hashlib
+import logging
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from importlib import import_module
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from numba import njit, typeof, types
-from numba.core import cgutils
+from numba import njit, typeof, types, version_info
+from numba.core import cgutils, event
 from numba.core.typing.templates import AttributeTemplate
 from numba.extending import infer_getattr, intrinsic, lower_getattr_generic, models, register_model
 
 from catgrid.core.files import locked
-from catgrid.trees.compiler import OPTIONS, Library, compiler, inner
 
-kernel = inner()
-inlined = inner(forceinline=True)
-summing = inner(fastmath={"reassoc"})
-
+NEWEST_TESTED = (0, 68)  # a later Numba compiles in its own way, to the same effect but slower
 SOURCES = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
+# Kernels allocate nothing, so they need no reference counts.
+OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
+if SHORTENED := version_info.short <= NEWEST_TESTED:
+    from catgrid.trees import compiler
+
+    OPTIONS["pipeline_class"] = compiler.Shortened
+
+# Decorators for kernels that only kernels call.
+kernel = njit(**OPTIONS, no_cpython_wrapper=True)
+inlined = njit(**OPTIONS, no_cpython_wrapper=True, forceinline=True)
+summing = njit(**OPTIONS, no_cpython_wrapper=True, fastmath={"reassoc"})
+
+
+class Notice(event.Listener):
+    """Logs a message when compiling starts, so not if the code is in the cache."""
+
+    def __init__(self, message: str) -> None:
+        self.message = message
+
+    def on_start(self, _: Any) -> None:
+        if self.message:
+            logging.getLogger("catgrid").warning(self.message)
+        self.message = ""
+
+    def on_end(self, _: Any) -> None:
+        pass
 
 
 class Entry:
@@ -31,9 +54,14 @@ class Entry:
     def __init__(self, function: Callable[..., Any], notice: str = "") -> None:
         # Numba names the cache after the function, and misses edits to a callee in another file.
         function.__qualname__ += "_" + hashlib.sha256(SOURCES).hexdigest()[:12]
-        self.dispatcher = njit(**OPTIONS, pipeline_class=compiler(Library, notice))(function)
-        with suppress(RuntimeError):  # no folder is writable, so each process compiles for itself
-            self.dispatcher.enable_caching()
+        try:
+            self.dispatcher = njit(**OPTIONS, cache=True)(function)
+        except RuntimeError:  # no folder is writable, so each process compiles for itself
+            self.dispatcher = njit(**OPTIONS)(function)
+        else:
+            if SHORTENED:
+                compiler.load_lightly(self.dispatcher)
+        self.notice = Notice(notice)
         self.known: dict[tuple[Any, ...], Callable[..., Any]] = {}
 
     def compiled_for(self, *arguments: Any) -> Callable[..., Any]:
@@ -41,7 +69,8 @@ class Entry:
         key = _kind(arguments)
         if key not in self.known:
             signature, folder = tuple(map(typeof, arguments)), self.dispatcher.stats.cache_path
-            with _one_at_a_time(folder), _no_garbage_collection():
+            announced = event.install_listener("numba:compile", self.notice)
+            with _one_at_a_time(folder), _no_garbage_collection(), announced:
                 self.known[key] = self.dispatcher.compile(signature)
         return self.known[key]
 

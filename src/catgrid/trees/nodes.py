@@ -7,8 +7,10 @@ import numpy as np
 from catgrid.trees.gradients import LOW
 from catgrid.trees.jit import at, inlined, kernel
 from catgrid.trees.precision import target_range, zoom_in
+from catgrid.trees.scalars import greater, lesser
 from catgrid.trees.search import pools, shares_feature
-from catgrid.trees.workspace import FRUGAL, MEAN, SCRATCH
+from catgrid.trees.settings import MEAN
+from catgrid.trees.workspace import FRUGAL, SCRATCH
 
 KEPT_ROWS = 128  # below this, building a node's children costs no more than subtracting
 
@@ -22,12 +24,12 @@ def least_weight(min_leaf: float) -> float:
 @kernel
 def settle(w: Any, index: int) -> None:
     """From a new node's rows and sums, decide whether it may split."""
-    node, state = w.nodes[index], w.state[0]
+    node, state = w.nodes[index], w.state
     node.left, node.gain, node.level = 0, 0, state.level
     node.slot, node.needed, node.derived = SCRATCH, False, False
     share = 0.0
     for k in range(w.outputs):
-        share += (w.totals[index, k] & LOW) / max(1, w.totals[state.root, k] & LOW) / w.outputs
+        share += (w.totals[index, k] & LOW) / greater(1, w.totals[state.root, k] & LOW) / w.outputs
     node.weight = share * state.total_weight
     heavy = node.rows > 1 and node.weight >= 2 * least_weight(w.min_leaf)
     node.open = heavy and node.level < w.depth
@@ -38,7 +40,7 @@ def settle(w: Any, index: int) -> None:
 
 @inlined
 def keep_histogram(w: Any, node: Any) -> None:
-    state = w.state[0]
+    state = w.state
     useful = node.open and (node.level + 1 < w.depth or w.tall) and node.rows >= KEPT_ROWS
     if useful and state.slots + 1 < w.kept:
         state.slots += 1
@@ -66,29 +68,31 @@ def list_rows(w: Any, root: int) -> int:
 
 @kernel
 def plant(w: Any, root: int) -> None:
-    state, node = w.state[0], w.nodes[root]
+    state, node = w.state, w.nodes[root]
     state.root, state.nodes, state.slots, state.level = root, root + 1, 0, 0
     state.seed = state.seed * 6364136223846793005 + 1442695040888963407
     node.parent, node.zoom, node.rows = root, 1, list_rows(w, root)
     settle(w, root)
     for k in range(w.outputs):
-        per_weight = (w.totals[root, k] & LOW) / max(state.total_weight, 1e-30)
-        w.least[k] = min(max(1.0, np.ceil(least_weight(w.min_leaf) * per_weight)), 2.0**31 - 1)
+        per_weight = (w.totals[root, k] & LOW) / greater(state.total_weight, 1e-30)
+        w.least[k] = lesser(
+            greater(1.0, np.ceil(least_weight(w.min_leaf) * per_weight)), 2.0**31 - 1
+        )
     keep_histogram(w, node)
     w.frontier[0, 0], state.frontier = root, node.open
 
 
 @kernel
-def adopt_splits(w: Any, offers: np.ndarray, scope: int) -> None:
+def adopt_splits(w: Any, candidates: np.ndarray, scope: int) -> None:
     """Give each open node the best split that any thread found. Ties go to the first column."""
-    state, pooled = w.state[0], pools(w, scope)
+    state, pooled = w.state, pools(w, scope)
     state.unsplit = 0
     for place in range(state.frontier):
         node = w.nodes[w.frontier[0, place]]
         if not node.open or node.gain > 0:
             continue
-        for thread in range(len(offers)):
-            best = offers[thread, 0 if pooled else place]
+        for thread in range(len(candidates)):
+            best = candidates[thread, 0 if pooled else place]
             if best.gain > node.gain or (best.gain == node.gain and best.column < node.column):
                 node.gain, node.column, node.cut = best.gain, best.column, best.cut
                 node.missing = best.missing
@@ -99,14 +103,14 @@ def adopt_splits(w: Any, offers: np.ndarray, scope: int) -> None:
 @kernel
 def reopen(w: Any) -> None:
     """Forget the pooled gain, so that each node seeks its own cut in the level's column."""
-    for place in range(w.state[0].frontier):
+    for place in range(w.state.frontier):
         w.nodes[w.frontier[0, place]].gain = 0
 
 
 @kernel
 def sprout(w: Any) -> None:
     """Make room for the children of the nodes that split. In a frugal tree only the best does."""
-    state, winner = w.state[0], w.frontier[0, 0]
+    state, winner = w.state, w.frontier[0, 0]
     for place in range(state.frontier):
         if w.nodes[w.frontier[0, place]].gain > w.nodes[winner].gain:
             winner = w.frontier[0, place]
@@ -124,7 +128,7 @@ def sprout(w: Any) -> None:
 
 @kernel
 def realised_gain(w: Any, left: int) -> float:
-    state, gain = w.state[0], 0.0
+    state, gain = w.state, 0.0
     for k in range(w.outputs):
         gl, gr = w.totals[left, k] >> 32, w.totals[left + 1, k] >> 32
         hl, hr = np.float64(w.totals[left, k] & LOW), np.float64(w.totals[left + 1, k] & LOW)
@@ -140,7 +144,7 @@ def realised_gain(w: Any, left: int) -> float:
 @kernel
 def advance(w: Any) -> None:
     """Settle the new children and list the next level: each smaller child before its sibling."""
-    state, following, count = w.state[0], w.frontier[1], 0
+    state, following, count = w.state, w.frontier[1], 0
     state.level += 1
     for place in range(state.frontier):
         index = w.frontier[0, place]

@@ -7,7 +7,7 @@ from functools import reduce
 
 import numpy as np
 
-from catgrid.trees.workspace import ABSOLUTE, LOGISTIC, MEAN, SOFTMAX, SQUARED
+from catgrid.trees.settings import ABSOLUTE, LOGISTIC, MEAN, SOFTMAX, SQUARED
 
 FLOOR = 1e-15  # the least probability that a logarithm is taken of
 

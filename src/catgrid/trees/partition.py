@@ -7,6 +7,8 @@ import numpy as np
 from catgrid.trees.binning import NUMERIC, ONE_HOT, TABLE
 from catgrid.trees.histograms import cells_of, rows_of, slot_of
 from catgrid.trees.jit import at, inlined, kernel
+from catgrid.trees.scalars import greater
+from catgrid.trees.settings import MEAN
 from catgrid.trees.simd import (
     WIDTH,
     backwards,
@@ -24,7 +26,7 @@ from catgrid.trees.workspace import MISSING_RIGHT, SCRATCH
 
 
 @inlined
-def deal(out: Any, row: int, seen: int, rights: int, count: int, right: bool) -> int:
+def send(out: Any, row: int, seen: int, rights: int, count: int, right: bool) -> int:
     """Write a row at both ends of the gap; the end that it does not belong to is overwritten."""
     out[seen - rights] = row
     out[count - 1 - rights] = row
@@ -32,14 +34,15 @@ def deal(out: Any, row: int, seen: int, rights: int, count: int, right: bool) ->
 
 
 @inlined
-def deal_by_vector(
-    bins: Any, turn: int, cut: int, rows: Any, count: int, out: Any
+def send_by_vector(
+    bins: Any, turn: int, cut: int, rows: Any, count: int, out: Any, in_order: bool
 ) -> tuple[int, int]:
-    """`deal`, 16 rows at a time while the gap holds two vectors. Returns `seen` and `rights`."""
-    whole, rights = max(0, count - WIDTH) // WIDTH * WIDTH, 0
+    """`send`, 16 rows at a time while the gap holds two vectors. Returns `seen` and `rights`."""
+    whole, rights = greater(0, count - WIDTH) // WIDTH * WIDTH, 0
     turns, cuts, byte = splat(np.int32(turn)), splat(np.int32(cut)), splat(np.int32(255))
     for i in range(0, whole, WIDTH):
-        some, keys = load(rows, i), (widened(gather(bins, at(rows, i))) - turns) & byte
+        found = load(bins, rows[i]) if in_order else gather(bins, at(rows, i), 1)
+        some, keys = load(rows, i), (widened(found) - turns) & byte
         right = mask(keys, ">", cuts)
         store(out, i - rights, compress(some, mask(keys, "<=", cuts)))
         store(out, count - WIDTH - rights, backwards(compress(some, right)))
@@ -47,30 +50,46 @@ def deal_by_vector(
     return whole, rights
 
 
+@inlined
+def turned_cut(node: Any) -> tuple[Any, int]:
+    """Taking 1 from every bin, and from the cut, wraps the missing bin round to the far right."""
+    turn = np.int64(node.missing == MISSING_RIGHT)
+    return turn, node.cut - turn
+
+
 @kernel
 def divide_rows(w: Any, node: Any, rows: Any, count: int, out: Any) -> int:
     """Copy rows to `out`, the left child's first, and return how many those are."""
-    about, rights = w.columns[node.column], 0
-    # Taking 1 from every bin wraps the missing bin, 0, round to the far right.
-    turn = np.int64(node.missing == MISSING_RIGHT)
-    cut, codes = node.cut - turn, at(w.codes, about.source * len(w.y))
+    about, rights, (turn, cut) = w.columns[node.column], 0, turned_cut(node)
+    codes = at(w.codes, about.source * len(w.y))
     if about.kind == NUMERIC:
         bins = at(w.by_column, node.column * len(w.y))
-        seen, rights = deal_by_vector(bins, turn, cut, rows, count, out)
+        in_order = (node.level == 0) & (w.loss != MEAN)
+        seen, rights = send_by_vector(bins, turn, cut, rows, count, out, in_order)
         for i in range(seen, count):
             row = np.int64(rows[i])
-            rights = deal(out, row, i, rights, count, (bins[row] - turn) & 255 > cut)
+            rights = send(out, row, i, rights, count, (bins[row] - turn) & 255 > cut)
     elif about.kind == TABLE:
         bins, stride = at(w.by_row, about.start), about.stride
         for i in range(count):
             row = np.int64(rows[i])
             right = (bins[codes[row] * stride] - turn) & 255 > cut
-            rights = deal(out, row, i, rights, count, right)
+            rights = send(out, row, i, rights, count, right)
     else:
         for i in range(count):
             row = np.int64(rows[i])
-            rights = deal(out, row, i, rights, count, codes[row] == cut)
+            rights = send(out, row, i, rights, count, codes[row] == cut)
     return count - rights
+
+
+@kernel
+def label_children(w: Any, node: Any, rows: Any, count: int) -> None:
+    """Note each row's leaf at once, where nothing needs the leaves' lists of rows."""
+    bins, leaves = at(w.by_column, node.column * len(w.y)), at(w.leaves, 0)
+    left, (turn, cut) = np.int64(node.left), turned_cut(node)
+    for i in range(count):
+        row = np.int64(rows[i])
+        leaves[row] = left + ((bins[row] - turn) & 255 > cut)
 
 
 @kernel
@@ -78,7 +97,13 @@ def divide_span(w: Any, index: int, shard: int) -> None:
     """The children's rows take the parent's places in the other of the two lists."""
     node, (rows, count) = w.nodes[index], rows_of(w, index, shard)
     start = (w.spans[shard, index, 0] + w.order.shape[1]) % (2 * w.order.shape[1])
-    lefts = divide_rows(w, node, rows, count, at(w.order, start))
+    last = (w.state.level + 1 == w.depth) & (w.loss != MEAN)
+    summed = slot_of(w, index, node.column) != SCRATCH
+    if last & summed & (w.columns[node.column].kind == NUMERIC):
+        label_children(w, node, rows, count)
+        lefts = count = 0
+    else:
+        lefts = divide_rows(w, node, rows, count, at(w.order, start))
     spans = at(w.spans, 2 * (shard * w.spans.shape[1] + node.left))
     spans[0], spans[1], spans[2], spans[3] = start, lefts, start + lefts, count - lefts
 
@@ -108,7 +133,7 @@ def sum_children(w: Any, index: int) -> None:
 
 @kernel
 def partition(w: Any) -> None:
-    frontier, count = at(w.frontier, 0), w.state[0].frontier
+    frontier, count = at(w.frontier, 0), w.state.frontier
     for shard in range(w.part, len(w.spans), w.parts):
         for place in range(count):
             if w.nodes[frontier[place]].left:

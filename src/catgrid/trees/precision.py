@@ -10,7 +10,8 @@ import numpy as np
 from catgrid.trees.gradients import LOW, scale_for
 from catgrid.trees.histograms import rows_of
 from catgrid.trees.jit import kernel
-from catgrid.trees.workspace import MEAN
+from catgrid.trees.scalars import greater, lesser
+from catgrid.trees.settings import MEAN
 
 COARSE = 1024  # fixed-point units across a node's targets, below which it gets a finer unit
 MOST_ZOOM = 2.0**40  # keeps gains within float32's range
@@ -22,7 +23,7 @@ def target_range(w: Any, node: int, enough: float) -> tuple[float, float]:
     low, high = np.inf, -np.inf
     rows, count = rows_of(w, node, 0)
     for i in range(count):
-        low, high = min(low, w.y[rows[i]]), max(high, w.y[rows[i]])
+        low, high = lesser(low, w.y[rows[i]]), greater(high, w.y[rows[i]])
         if high - low > enough:
             return low, high
     return low, high
@@ -34,13 +35,13 @@ def zoom_in(w: Any, index: int) -> bool:
 
     Moving all of a node's targets by one amount changes none of its gains.
     """
-    node, state = w.nodes[index], w.state[0]
+    node, state = w.nodes[index], w.state
     if not node.open or w.loss != MEAN or w.outputs > 1:
         return False
     enough = COARSE / (state.gradient_scale * node.zoom) * node.rows / node.weight
     low, high = target_range(w, index, enough)
     mass = 2 * (w.totals[index, 0] & LOW) / state.hessian_scale  # doubled, to cover its rounding
-    zoom = min(scale_for((high - low) * mass) / state.gradient_scale, MOST_ZOOM)
+    zoom = lesser(scale_for((high - low) * mass) / state.gradient_scale, MOST_ZOOM)
     if high - low > enough or zoom < 16 * node.zoom:
         return False
     node.zoom, w.totals[index, 0] = zoom, 0
@@ -57,7 +58,7 @@ def zoom_in(w: Any, index: int) -> bool:
 @kernel
 def average_exactly(w: Any, root: int) -> None:
     """Replace the nodes' fixed-point values by float64 means."""
-    last = w.state[0].nodes
+    last = w.state.nodes
     for index in range(last - 1, root - 1, -1):
         node, sums, left = w.nodes[index], w.values[index], w.nodes[index].left
         node.mass = w.nodes[left].mass + w.nodes[left + 1].mass if left else 0
@@ -75,4 +76,4 @@ def average_exactly(w: Any, root: int) -> None:
         node, pull = w.nodes[index], w.shrinkage * (index > root)
         for k in range(w.outputs):
             total = w.values[index, k] + pull * w.values[node.parent, k]
-            w.values[index, k] = total / max(node.mass + pull, 1e-300)
+            w.values[index, k] = total / greater(node.mass + pull, 1e-300)

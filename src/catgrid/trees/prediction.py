@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from catgrid.trees.jit import Entry, at, inlined, kernel
+from catgrid.trees.scalars import lesser
 from catgrid.trees.simd import WIDTH, doubles, load, look_up, mask, splat, store, where
 
 TILE = 256  # rows whose columns, leaf numbers and sums stay in the cache while the trees pass
@@ -124,7 +125,7 @@ def sum_trees(
     """
     outputs, numbers, columns = values.shape[1], at(leaves, 0), at(tile, 0)
     for start in range(0, len(matrix), TILE):
-        count, width = min(TILE, len(matrix) - start), matrix.shape[1]
+        count, width = lesser(TILE, len(matrix) - start), matrix.shape[1]
         for column in used:
             source, target = at(matrix, start * width + column), at(tile, column * TILE)
             for i in range(count):

@@ -8,7 +8,8 @@ from catgrid.trees.binning import ONE_HOT
 from catgrid.trees.gains import score_column, score_few, score_levels
 from catgrid.trees.histograms import build, cells_of, combine, every, slot_of
 from catgrid.trees.jit import at, inlined, kernel
-from catgrid.trees.simd import WIDTH, count_bits, largest, load, lowest_bit, maximum, splat, store
+from catgrid.trees.scalars import count_bits, greater, lesser, lowest_bit
+from catgrid.trees.simd import WIDTH, largest, load, maximum, splat, store
 from catgrid.trees.workspace import (
     FEW,
     LEVELWISE,
@@ -39,7 +40,7 @@ def drawn(w: Any, scope: int, node: int, feature: int) -> bool:
     """Whether a feature is in the sample of a node, or its level. A hash, so threads agree."""
     if scope != SAMPLED or w.colsample >= 1:
         return True
-    state = w.state[0]
+    state = w.state
     chooser = state.level if shares_feature(w) else node - state.root
     bits = np.uint64(state.seed + chooser * w.features + feature)
     for odd in (np.uint64(0x9E3779B97F4A7C15), np.uint64(0xBF58476D1CE4E5B9)):
@@ -56,7 +57,7 @@ def drawn_bits(w: Any, scope: int, node: int, first: int, last: int) -> int:
 
 
 @kernel
-def offer_cut(best: Any, gains: Any, size: int, top: float, column: int, missing: bool) -> None:
+def propose_cut(best: Any, gains: Any, size: int, top: float, column: int, missing: bool) -> None:
     """Record the first cut that reaches `top`, moved to the middle of the empty bins after it."""
     first = 0
     while largest(load(gains, first)) < top:
@@ -72,7 +73,7 @@ def offer_cut(best: Any, gains: Any, size: int, top: float, column: int, missing
 
 
 @inlined
-def offer_level(
+def propose_level(
     w: Any, best: Any, gain: float, column: int, code: int, scope: int, node: int
 ) -> None:
     if gain >= best.gain and gain > 0 and code > 0:
@@ -97,9 +98,9 @@ def scan_one_hot(w: Any, node: int, column: int, best: Any, scope: int, ready: b
     for j in range(count):
         code = j if ready else np.int64(touched[j])
         if pooling:
-            pooled[code] += max(gains[j], floor)
-        elif scope != CHOSEN or code == w.state[0].code:
-            offer_level(w, best, gains[j], column, code, scope, node)
+            pooled[code] += greater(gains[j], floor)
+        elif scope != CHOSEN or code == w.state.code:
+            propose_level(w, best, gains[j], column, code, scope, node)
 
 
 @kernel
@@ -137,12 +138,12 @@ def scan(w: Any, node: int, first: int, last: int, best: Any, scope: int, ready:
             if not summed:
                 pooled[0] += top
         elif top > best.gain:
-            offer_cut(best, gains, w.columns[column].size, top, column, cells[0] != 0)
+            propose_cut(best, gains, w.columns[column].size, top, column, cells[0] != 0)
 
 
 @kernel
-def offer_pooled(w: Any, column: int, best: Any, scope: int) -> None:
-    """Offer a column's best gain over the whole level, and clear its sums for the next."""
+def propose_pooled(w: Any, column: int, best: Any, scope: int) -> None:
+    """Propose a column's best gain over the whole level, and clear its sums for the next."""
     about = w.columns[column]
     gains, size = at(w.level_gains, about.gain), about.size * (1 + about.missing)
     tops = zero = splat(f32(0))
@@ -151,22 +152,22 @@ def offer_pooled(w: Any, column: int, best: Any, scope: int) -> None:
     top = largest(tops)
     if top > best.gain and about.kind >= ONE_HOT:
         for code in range(size):
-            offer_level(w, best, gains[code], column, code, scope, 0)
+            propose_level(w, best, gains[code], column, code, scope, 0)
     elif top > best.gain:
-        offer_cut(best, gains, about.size, top, column, about.missing != 0)
+        propose_cut(best, gains, about.size, top, column, about.missing != 0)
     for j in range(0, size, WIDTH):
         store(gains, j, zero)
 
 
 @kernel
-def search_block(w: Any, offers: np.ndarray, first: int, last: int, scope: int) -> None:
+def search_block(w: Any, candidates: np.ndarray, first: int, last: int, scope: int) -> None:
     lead, pooling = w.columns[first], pools(w, scope)
     kept, in_bytes = lead.kept != 0, lead.stride > 0
-    for place in range(w.state[0].frontier):
+    for place in range(w.state.frontier):
         index = w.frontier[0, place]
-        node, best = w.nodes[index], offers[0 if pooling else place]
+        node, best = w.nodes[index], candidates[0 if pooling else place]
         # A level's first search fills the slots of the nodes that the level began with.
-        new = scope == SAMPLED and node.level == w.state[0].level and kept
+        new = scope == SAMPLED and node.level == w.state.level and kept
         if new and node.derived:  # its slot still holds its parent's histograms
             sibling = w.nodes[w.frontier[0, place - 1]].slot
             combine(w, node.slot, sibling, first, last, False)
@@ -183,18 +184,18 @@ def search_block(w: Any, offers: np.ndarray, first: int, last: int, scope: int) 
                 scan_one_hot(w, index, column, best, scope, ready or in_bytes)
     if pooling:
         for column in range(first, last):
-            offer_pooled(w, column, offers[0], scope)
+            propose_pooled(w, column, candidates[0], scope)
 
 
 @kernel
-def search(w: Any, offers: np.ndarray, scope: int) -> None:
-    """Offer the best splits in this thread's columns, for the open nodes that have none yet."""
-    state = w.state[0]
+def search(w: Any, candidates: np.ndarray, scope: int) -> None:
+    """Propose the best splits in this thread's columns, for the open nodes that have none yet."""
+    state = w.state
     for place in range(state.frontier):
-        offers[place].gain = 0
+        candidates[place].gain = 0
     for block in range(len(w.blocks)):
         first, last = w.blocks[block, 0], w.blocks[block, 1]
         if scope == CHOSEN:
-            first, last = max(first, state.column), min(last, state.column + 1)
+            first, last = greater(first, state.column), lesser(last, state.column + 1)
         if first < last:
-            search_block(w, offers, first, last, scope)
+            search_block(w, candidates, first, last, scope)

@@ -7,7 +7,6 @@ from typing import Any
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.core.registry import cpu_target
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
 WIDTH = 16
@@ -180,18 +179,19 @@ def backwards(_: Any, vector: Any) -> Any:
     return emitting(vector(vector), lambda b, kind, v: shuffle(b, v, v, list(range(WIDTH))[::-1]))
 
 
-def load_each(builder: Any, kind: Any, start: Any, offsets: Any) -> Any:
+def load_each(builder: Any, kind: Any, start: Any, offsets: Any, stride: Any = None) -> Any:
     result = kind(ir.Undefined)
     for lane in map(INT32, range(WIDTH)):
         offset = builder.zext(builder.load(builder.gep(offsets, [lane])), ir.IntType(64))
+        offset = builder.mul(offset, stride) if stride else offset
         result = builder.insert_element(result, builder.load(builder.gep(start, [offset])), lane)
     return result
 
 
 @intrinsic
-def gather(_: Any, pointer: Any, indices: Any) -> Any:
-    """`pointer[indices[j]]` by plain loads, since gather instructions are slow on many CPUs."""
-    return emitting(Vector(pointer.dtype)(pointer, indices), load_each)
+def gather(_: Any, pointer: Any, indices: Any, stride: Any) -> Any:
+    """`pointer[indices[j] * stride]` by plain loads: gather instructions are slow on many CPUs."""
+    return emitting(Vector(pointer.dtype)(pointer, indices, types.intp), load_each)
 
 
 @intrinsic
@@ -208,9 +208,12 @@ def look_up(_: Any, table: Any, indices: Any) -> Any:
         low, high = (call(builder, name, kind, parts[j], picks, parts[j + 1]) for j in (0, 2))
         return builder.select(builder.icmp_signed("<", picks, lanes(2 * WIDTH)), low, high)
 
-    features = cpu_target.target_context.codegen().magic_tuple()[2].split(",")
-    emit = permute if "+avx512f" in features else load_each
-    return emitting(Vector(types.float32)(table, indices), emit)
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        wide = "+avx512f" in context.codegen().magic_tuple()[2].split(",")
+        kind = context.get_value_type(signature.return_type)
+        return (permute if wide else load_each)(builder, kind, *values)
+
+    return Vector(types.float32)(table, indices), generate
 
 
 @intrinsic
@@ -238,37 +241,3 @@ def running_sum(_: Any, vector: Any) -> Any:
 @intrinsic
 def splat_last(_: Any, vector: Any) -> Any:
     return emitting(vector(vector), lambda b, kind, v: shuffle(b, v, v, [WIDTH - 1] * WIDTH))
-
-
-@intrinsic
-def prefetch(_: Any, pointer: Any) -> Any:
-    def emit(builder: Any, kind: Any, address: Any) -> Any:
-        address = builder.bitcast(address, cgutils.voidptr_t)
-        call(builder, "llvm.prefetch.p0", ir.VoidType(), address, INT32(0), INT32(3), INT32(1))
-        return kind(None)
-
-    return emitting(types.none(pointer), emit)
-
-
-@intrinsic
-def lowest_bit(_: Any, bits: Any) -> Any:
-    """The place of the lowest bit that is set, or 64."""
-    return emitting(types.int64(types.int64), lambda b, kind, v: b.cttz(v, cgutils.false_bit))
-
-
-@intrinsic
-def highest_bit(_: Any, bits: Any) -> Any:
-    def emit(builder: Any, kind: Any, value: Any) -> Any:
-        return builder.sub(kind(63), builder.ctlz(value, cgutils.false_bit))
-
-    return emitting(types.int64(types.int64), emit)
-
-
-@intrinsic
-def count_bits(_: Any, bits: Any) -> Any:
-    return emitting(types.int64(types.int64), lambda builder, kind, value: builder.ctpop(value))
-
-
-@intrinsic
-def float_from_bits(_: Any, bits: Any) -> Any:
-    return emitting(types.float32(types.int32), lambda b, kind, value: b.bitcast(value, kind))
