@@ -10,16 +10,23 @@ import xgboost
 from tree_tables import Table
 
 from catgrid.trees.estimators import TreeClassifier, TreeRegressor
+from catgrid.trees.settings import FEW_CLASSES, TREES
 
 DEPTH, BINS, RATE, L2 = 6, 255, 0.1, 1.0
 Predict = Callable[[object], np.ndarray]
 
 
-def fit_grower(shape: str, times: int = 1) -> Callable[..., Predict]:
+def fit_grower(shape: str, strict: bool = False) -> Callable[..., Predict]:
+    """Where a library's round is a tree for each of many classes, the grower takes its default.
+
+    That is its match for 100 rounds. With `strict`, it grows one tree a round all the same.
+    """
+
     def fit(X: object, train: Table, trees: int, threads: int) -> Predict:
+        default = trees == TREES and train.n_classes > FEW_CLASSES and not strict
         model = (TreeClassifier if train.n_classes else TreeRegressor)(
             shape,
-            n_trees=times * trees,
+            n_trees="auto" if default else trees,
             depth=DEPTH,
             max_bins=BINS,
             learning_rate=RATE,
@@ -90,7 +97,7 @@ def fit_catboost(X: object, train: Table, trees: int, threads: int) -> Predict:
 
 
 GROWER = {"oblivious": fit_grower("oblivious"), "cart": fit_grower("cart")}
-DOUBLED = {"oblivious, twice the trees": fit_grower("oblivious", 2)}
+STRICT = {"oblivious, a tree a round": fit_grower("oblivious", strict=True)}
 DEFAULT_LEAVES = {"lightgbm": fit_lightgbm, "xgboost": fit_xgboost, "catboost": fit_catboost}
 FULL_LEAVES = {
     "lightgbm, full": partial(fit_lightgbm, num_leaves=2**DEPTH, min_data_in_leaf=1),
@@ -102,8 +109,8 @@ SAME_SHAPE = {"oblivious": ["catboost"], "cart": ["lightgbm", "xgboost", *FULL_L
 
 def contenders(group: str) -> dict[str, Callable[..., Predict]]:
     """Full trees slow the libraries down, so on the costly tables they keep to their defaults."""
-    extra = {"regression": FULL_LEAVES, "classification": FULL_LEAVES, "many classes": DOUBLED}
-    return GROWER | DEFAULT_LEAVES | extra.get(group, {})
+    full = FULL_LEAVES if group in ("regression", "classification") else {}
+    return GROWER | DEFAULT_LEAVES | full | (STRICT if "many classes" in group else {})
 
 
 def error(predicted: np.ndarray, test: Table) -> float:

@@ -12,6 +12,7 @@ from tree_tables import NARROW, TALL
 
 TOLERANCE = 0.01
 FIRST_FIT_S = 5.5
+REAL_MANY = "real many classes"
 # claim, shape, groups of tables, ratio, target
 TARGETS = [
     ("Oblivious fit, tall narrow tables", "oblivious", ["tall"], "fit_ratio", 4),
@@ -20,6 +21,8 @@ TARGETS = [
     ("CART fit, a million rows", "cart", ["million"], "fit_ratio", 3),
     ("Oblivious fit, 40 classes", "oblivious", ["many classes"], "fit_ratio", 15),
     ("CART fit, 40 classes", "cart", ["many classes"], "fit_ratio", 15),
+    ("Oblivious fit, a real table of many classes", "oblivious", [REAL_MANY], "fit_ratio", 15),
+    ("CART fit, a real table of many classes", "cart", [REAL_MANY], "fit_ratio", 15),
     ("Oblivious fit, regression", "oblivious", ["regression"], "fit_ratio", 3),
     ("Oblivious fit, classification", "oblivious", ["classification"], "fit_ratio", 2),
     ("CART fit", "cart", ["regression", "classification"], "fit_ratio", 1.5),
@@ -36,13 +39,17 @@ Every contender boosts trees of depth {depth} on {bins} bins, with learning rate
 their default leaves: for LightGBM at most 31 a tree, of 20 rows or more, and for XGBoost a hessian
 of 1 or more. Those marked `full` have these limits lifted, and run on the smaller tables only.
 
-- Fit time is wall time from a float32 array, with binning and without compilation. A short fit is
-  the median of up to five, and a long one is timed once.
+- Fit time is wall time from a float32 array, with binning and without compilation. On each table
+  the contenders take turns, and all are timed equally often: three times, of which the median
+  counts, or once if a turn of them all takes over three seconds.
+- The page is one run of the script. Other programs took {busy:.0%} of a core during it.
 - Error is RMSE or log loss on a random sixth of the rows.
-- Tables named `synthetic` are generated. The grower's speed was tuned on those marked *.
+- Tables named `synthetic` are generated. The grower was tuned on those marked *.
 - A tall narrow table has {tall:,} rows or more, test rows included, and at most {narrow} columns.
-- For several classes, LightGBM and XGBoost grow a tree per class in each round. CatBoost and the
-  grower grow one with a value per class, which the grower searches on five mixtures of the classes.
+- For several classes, LightGBM and XGBoost grow a tree per class in each round, and CatBoost one
+  tree with a value per class. The grower's trees are like CatBoost's. With over five classes it
+  grows its default number, 60 log2(classes), against their 100 rounds, and all of them are timed.
+  `a tree a round` is the grower held to 100.
 - On embedded tables the grower gets codes and random embeddings. The libraries get the expanded
   matrix, built outside the clock.
 
@@ -89,7 +96,7 @@ def as_table(frame: pd.DataFrame) -> str:
 
 
 def by_contender(races: pd.DataFrame, measure: str) -> pd.DataFrame:
-    keys = ["table", "rows", "columns", "trees", "threads", "group", "tuned_on"]
+    keys = ["table", "rows", "columns", "rounds", "threads", "group", "tuned_on"]
     frame = races.pivot_table(measure, keys, "contender", sort=False)
     return frame[[name for name in dict.fromkeys([*GROWER, *LIBRARIES, *frame]) if name in frame]]
 
@@ -144,7 +151,11 @@ def listing(races: pd.DataFrame, measure: str) -> pd.DataFrame:
 
 
 def markdown(
-    races: pd.DataFrame, scaling: pd.DataFrame, first_fit: tuple[float, float], quick: bool
+    races: pd.DataFrame,
+    scaling: pd.DataFrame,
+    first_fit: tuple[float, float],
+    busy: float,
+    quick: bool,
 ) -> str:
     fits, single = listing(races, "fit_s"), races.drop_duplicates(["table", "contender"])
     for shape in GROWER:
@@ -154,10 +165,11 @@ def markdown(
         "microseconds per row": 1e6 * scaling["fit_s"] / scaling["rows"],
         "bytes per row": 1e6 * scaling["peak_mb"] / scaling["rows"],
     }
-    sizes = ["rows", "columns", "trees", "threads"]
+    sizes = ["rows", "columns", "rounds", "threads"]
     return PAGE.format(
         warning="**A quick run: these figures mean nothing.** " * quick,
         machine=f"{os.cpu_count()} {platform.machine()} cores ({get_host_cpu_name()}); {versions}.",
+        busy=busy,
         depth=DEPTH,
         bins=BINS,
         rate=RATE,

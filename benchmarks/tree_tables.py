@@ -23,6 +23,7 @@ REAL = {
         ["Willingness to Pay Fees", "Years on Internet", "who"],
     ),
     "video_games": ("video_game_sales.csv", "Genre", True, ["Rank", "Name"]),
+    "car_makes": ("car_msrp.csv", "Make", True, ["Model", "Popularity"]),
     "inst_eval": ("inst_eval.csv", "y", False, ["rownames"]),
     "australia": ("australia_imports.csv.gz", "trade_usd", False, ["commodity_id", "t"]),
 }
@@ -34,9 +35,16 @@ TUNED_ON = {
     "synthetic_regression_300000x12",
     "synthetic_regression_1000000x24",
     "synthetic_clusters",
+    "synthetic_column_per_class",
+    "car_makes",
+    "video_games",
+    "inst_eval",
+    "australia",
+    "synthetic_regression_150000x16",
 }
 LAGS = 24
 MANY_CLASSES = 40
+LEAST_CLASS = 15  # rows
 TALL, NARROW, MILLION = 70_000, 16, 1_000_000
 
 
@@ -56,7 +64,7 @@ class Table:
         if self.design.coded:
             return "embedded"
         if self.n_classes >= MANY_CLASSES:
-            return "many classes"
+            return "many classes" if self.name.startswith("synthetic") else "real many classes"
         if len(self.y) >= MILLION:
             return "million"
         if len(self.y) >= TALL and self.design.width <= NARROW:
@@ -94,6 +102,8 @@ def real(data: Path, name: str, embedded: bool = False) -> Table:
     file, target, is_class, dropped = REAL[name]
     separator = "\t" if file.endswith("tsv") else ","
     frame = pd.read_csv(data / "tables" / file, sep=separator, low_memory=False)
+    if is_class:  # so that every class has training rows
+        frame = frame[frame[target].map(frame[target].value_counts()) >= LEAST_CLASS]
     values = frame.pop(target)
     y = pd.factorize(values, sort=True)[0] if is_class else np.log(values.to_numpy(float))
     frame = frame.drop(columns=dropped)

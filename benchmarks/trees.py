@@ -18,16 +18,25 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from tree_contenders import GROWER, LIBRARIES, contenders, error
+import psutil
+from tree_contenders import GROWER, LIBRARIES, Predict, contenders, error
 from tree_report import markdown
 from tree_tables import Table, synthetic, tables
 
 from catgrid.core.files import write_text
+from catgrid.design import Design
 from catgrid.trees.estimators import warm_up
 
 PUBLISHED = Path(__file__).parents[1] / "results" / "published" / "benchmarks"
 PREDICTED_ROWS = 20_000
-THREADS = {"million": [2], "tall": [1], "many classes": [1], "embedded": [1]}  # or else both
+TURNS, FIT_BUDGET, PREDICT_BUDGET = 3, 3.0, 1.0  # see `in_turn`
+THREADS = {  # by group of tables; the others are raced on one thread and on two
+    "million": [2],
+    "tall": [1],
+    "many classes": [1],
+    "real many classes": [1],
+    "embedded": [1],
+}
 FIRST_FIT = """
 import time
 from catgrid import TreeRegressor
@@ -37,14 +46,27 @@ print(time.perf_counter() - began)
 """
 
 
-def timed(action: Callable[[], Any], budget: float) -> tuple[float, Any]:
-    """The median wall time of up to five runs; no further one starts after `budget` seconds."""
-    times: list[float] = []
-    while len(times) < 5 and sum(times) < budget:
-        began = time.perf_counter()
-        result = action()
-        times.append(time.perf_counter() - began)
-    return median(times), result
+def in_turn(actions: dict[str, Callable[[], Any]], budget: float) -> dict[str, tuple[float, Any]]:
+    """Each action's median wall time, and its result. All run equally often, one after another.
+
+    That is three times, or once if the first turn takes over `budget` seconds.
+    """
+    times: dict[str, list[float]] = {name: [] for name in actions}
+    results = {}
+    for _ in range(TURNS):
+        for name, action in actions.items():
+            began = time.perf_counter()
+            results[name] = action()
+            times[name].append(time.perf_counter() - began)
+        if sum(seconds[0] for seconds in times.values()) > budget:
+            break
+    return {name: (median(times[name]), results[name]) for name in actions}
+
+
+def others_seconds() -> float:
+    """The CPU time that everything but this process has taken since the machine started."""
+    times = psutil.cpu_times()
+    return times.user + times.system + getattr(times, "nice", 0) - time.process_time()
 
 
 def first_fit() -> tuple[float, float]:
@@ -55,34 +77,56 @@ def first_fit() -> tuple[float, float]:
         return float(run()), float(run())
 
 
+def inputs(name: str, design: Design) -> Any:
+    return design.matrix() if name in LIBRARIES else design
+
+
+def prediction_times(predictors: dict[str, Predict], design: Design) -> dict[str, float]:
+    """Microseconds per row. A library gets the faster of row-major and column-major input."""
+    by_rows = {name: inputs(name, design) for name in predictors}
+    by_columns = {name: np.asfortranarray(X) for name, X in by_rows.items() if name in LIBRARIES}
+    actions = {name: partial(predictors[name], X) for name, X in by_rows.items()}
+    actions |= {
+        f"{name} by columns": partial(predictors[name], X) for name, X in by_columns.items()
+    }
+    times = in_turn(actions, PREDICT_BUDGET)
+    return {
+        name: 1e6 * min(times[name][0], times.get(f"{name} by columns", [np.inf])[0]) / len(design)
+        for name in predictors
+    }
+
+
 def race(table: Table, quick: bool) -> Iterator[dict[str, Any]]:
     train, test = table.split()
     rows, columns = len(train.y), train.design.width
     costly = table.group in THREADS or rows * columns > 2_000_000 or train.n_classes > 2
-    trees = 5 if quick else 100 if costly else 300
-    budget = 0.01 if quick else 1.5 if table.group == "tall" else 0.3
-    designs = (train.design, test.design, train.design.take(slice(PREDICTED_ROWS)))
-    matrices = [design.matrix() for design in designs]
+    rounds, matrix = 5 if quick else 100 if costly else 300, train.design.matrix()
     for threads in THREADS.get(table.group, [1, 2]):
-        for name, fit in contenders(table.group).items():
-            X, X_test, X_timed = matrices if name in LIBRARIES else designs
-            fit_s, predict = timed(partial(fit, X, train, trees, threads), budget)
-            predict_s = np.nan
-            if table.group not in THREADS and threads == 1:
-                layouts = [X_timed, np.asfortranarray(X_timed)] if name in LIBRARIES else [X_timed]
-                predict_s = min(timed(partial(predict, X), 0.02)[0] for X in layouts)
+        fits = {
+            name: partial(
+                fit, matrix if name in LIBRARIES else train.design, train, rounds, threads
+            )
+            for name, fit in contenders(table.group).items()
+        }
+        fitted = in_turn(fits, 0 if quick else FIT_BUDGET)
+        predictors = {name: predict for name, (_, predict) in fitted.items()}
+        errors = {name: error(predictors[name](inputs(name, test.design)), test) for name in fits}
+        speeds = {}
+        if table.group not in THREADS and threads == 1:
+            speeds = prediction_times(predictors, train.design.take(slice(PREDICTED_ROWS)))
+        for name, (seconds, _) in fitted.items():
             yield {
                 "table": table.name,
                 "group": table.group,
                 "tuned_on": table.tuned_on,
                 "rows": rows,
                 "columns": columns,
-                "trees": trees,
+                "rounds": rounds,
                 "threads": threads,
                 "contender": name,
-                "fit_s": fit_s,
-                "predict_us_per_row": 1e6 * predict_s / len(X_timed),
-                "error": error(predict(X_test), test),
+                "fit_s": seconds,
+                "predict_us_per_row": speeds.get(name, np.nan),
+                "error": errors[name],
             }
 
 
@@ -90,10 +134,10 @@ def growth(quick: bool) -> Iterator[dict[str, Any]]:
     """Kernels allocate nothing, so Python's tracer sees all of a fit's memory."""
     for rows in (5_000, 10_000) if quick else (10_000, 100_000, 1_000_000):
         train, _ = synthetic(rows, "regression").split()
-        for name, fit in GROWER.items():
-            fit_s, _ = timed(partial(fit, train.design, train, 30, 1), 0.3)
+        fits = {name: partial(fit, train.design, train, 30, 1) for name, fit in GROWER.items()}
+        for name, (fit_s, _) in in_turn(fits, 1).items():
             tracemalloc.start()
-            fit(train.design, train, 2, 1)
+            GROWER[name](train.design, train, 2, 1)
             peak = tracemalloc.get_traced_memory()[1]
             tracemalloc.stop()
             yield {"contender": name, "rows": rows, "fit_s": fit_s, "peak_mb": peak / 1e6}
@@ -111,12 +155,14 @@ def main() -> None:
         parser.error(f"{options.data} has no folder tables/")
     warm_up()
     records: list[dict[str, Any]] = []
+    began, before = time.perf_counter(), others_seconds()
     for table in tables(options.data, options.quick):
         print(table.name, flush=True)
         records += race(table, options.quick)
     races, scaling = pd.DataFrame(records), pd.DataFrame(growth(options.quick))
+    busy = max(0, others_seconds() - before) / (time.perf_counter() - began)
     out = options.out or PUBLISHED
-    write_text(out / "trees.md", markdown(races, scaling, first_fit(), options.quick))
+    write_text(out / "trees.md", markdown(races, scaling, first_fit(), busy, options.quick))
     print(f"Wrote {out / 'trees.md'}")
 
 
