@@ -3,7 +3,7 @@
     python benchmarks/scale.py SCRATCH [NAME ...]
 
 Measures the named cases, or all, unless SCRATCH has their figures, and then writes the page from
-the figures there. It takes about 25 minutes of CPU time, and runs on Linux.
+the figures there. It takes about 15 minutes on two idle cores, and runs on Linux.
 """
 
 import re
@@ -15,8 +15,8 @@ from contextlib import suppress
 from pathlib import Path
 
 import psutil
-from scale_tables import many_classes, tall, wide
-from timing import CATGRID, publish, table, timed
+from scale_tables import dated, many_classes, tall, wide
+from timing import CATGRID, children_seconds, publish, table, timed
 
 import catgrid
 from catgrid.core.files import read_json, write_json
@@ -28,6 +28,7 @@ SIZES = {
     "classes": ("100 classes, 10,000 rows", many_classes, 100),
     "wide_tenth": ("190 columns, 10,000 rows", wide, 190),
     "wide": ("1,900 columns, 10,000 rows", wide, 1_900),
+    "dated": ("3 date columns, 20,000 rows", dated, 20_000),
 }
 TARGET_MINUTES = {"tall": 10, "classes": 5, "wide": 5}
 SLOW = ["--effort", "default", "encodings=[mixed]", "models=[oblivious_slow]", "explain=false"]
@@ -38,11 +39,11 @@ SHORTCUTS = {
 FRESH_SHARE = 0.2
 EXPLAINING = ("importances", "vectors", "test_on")  # the steps that only explain
 CORES = 2
-INTERVAL = 1.0  # seconds between two looks at the processes
+INTERVAL = 0.25  # seconds between two looks at the processes
 
 
 def compare(frame, folder, options=()):
-    """Run the command, and sample the memory and CPU time of all its processes."""
+    """Run the command, and measure the memory and time of all its processes."""
     shutil.rmtree(folder, ignore_errors=True)
     folder.mkdir(parents=True)
     frame.to_csv(path := folder / "synthetic.csv", index=False)
@@ -59,20 +60,13 @@ def compare(frame, folder, options=()):
 
 
 def watched(command):
-    """`unshared` gives each interval the time that its work would take on cores of its own."""
-    began, peak, unshared, seconds = time.monotonic(), 0, 0.0, {}
+    began, before, peak = time.monotonic(), children_seconds(), 0
     while command.poll() is None:
-        memory, spent = 0, [0.0]
-        for process in command, *command.children():
-            with suppress(psutil.Error):
-                memory += process.memory_info().rss
-                now = sum(process.cpu_times()[:2])
-                spent.append(now - seconds.get(process.pid, 0))
-                seconds[process.pid] = now
-        peak, unshared = max(peak, memory), unshared + max(*spent, sum(spent) / CORES)
+        with suppress(psutil.Error):
+            family = command, *command.children()
+            peak = max(peak, sum(process.memory_info().rss for process in family))
         time.sleep(INTERVAL)
-    elapsed, cpu = time.monotonic() - began, sum(seconds.values())
-    return {"elapsed": elapsed, "cpu": cpu, "unshared": unshared, "peak": peak}
+    return {"elapsed": time.monotonic() - began, "cpu": children_seconds() - before, "peak": peak}
 
 
 def shortcut(make, size, options, folder):
@@ -97,9 +91,8 @@ def size_row(name, found):
     return [
         SIZES[name][0],
         f"{found['cpu']:,.0f}",
-        f"{found['unshared'] / 60:.1f}",
-        TARGET_MINUTES.get(name, "–"),
         f"{found['elapsed'] / 60:.1f}",
+        TARGET_MINUTES.get(name, "–"),
         f"{found['peak'] / 1e9:.2f}",
         f"{found['explaining'] / found['cpu']:.1%}",
         f"{found['report'] / found['cpu']:.1%}",
@@ -120,7 +113,7 @@ def shortcut_row(name, found):
 
 
 def write_page(found):
-    sizes = ["Table", "CPU seconds", "Minutes on two free cores", "Target", "Minutes as run"]
+    sizes = ["Table", "CPU seconds", "Minutes elapsed", "Target"]
     sizes += ["Peak GB", "Explaining", "Whole report"]
     errors = ["Shortcut", "Table", "RMSE without", "RMSE with", "Change"]
     errors += ["CPU seconds without", "CPU seconds with"]
@@ -130,18 +123,14 @@ def write_page(found):
         "Very large tables (synthetic)",
         "Each row is one run of `catgrid compare --cores 2` with its defaults, from reading the "
         "CSV to logging the results. The tables are synthetic, from `benchmarks/scale_tables.py`. "
-        "Each shape has a target size, and a tenth of that size. The memory target is 4 GB, and "
-        "explanations may take a fifth of a run.",
+        "Three shapes have a target size, and a tenth of that size. The memory target is 4 GB, "
+        "and explanations may take a fifth of a run.",
         table(sizes, [size_row(name, found[name]) for name in SIZES if name in found]),
-        "- *Minutes as run* are elapsed on a busy machine, which gave the command only a part of "
-        "one core. Those for 1,900 columns include a pause of ten minutes.\n"
-        "- *Minutes on two free cores* are an estimate. Every second, the CPU time of each process "
-        "is read, and the busiest one's is added up, or half of their total if that is more.\n"
-        "- *Peak GB* is the largest sum of the processes' resident memory at those moments, so a "
-        "shorter peak can be missed.\n"
-        "- *Explaining* is the share of the CPU time spent on importances and on reading out the "
-        "embeddings. *Whole report* is the CPU time of `catgrid report` afterwards, as a share of "
-        "the run's. It is an upper limit for drawing and exporting the explanations.",
+        "- *Peak GB* is the largest sum of the processes' resident memory. It is read every "
+        f"{INTERVAL} seconds, so a shorter peak can be missed.\n"
+        "- *Explaining* is the share of the CPU time spent on importances, on reading out the "
+        "embeddings and on testing later dates. *Whole report* is the CPU time of `catgrid report` "
+        "afterwards, as a share of the run's. It is an upper limit for drawing the explanations.",
         "Ten times the classes or the columns is beyond the limits for input, which are 100 and "
         "2,000. Ten million rows are allowed, but were not run.",
         "## What the shortcuts cost",

@@ -26,6 +26,13 @@ def tall(rows):
     return frame.assign(y=(effects[:, 0] + rng.normal(size=rows)).round(3))
 
 
+def dated(rows):
+    """Each date column costs a further fit, which tests the model on the latest rows."""
+    days = np.random.default_rng(1).integers(1500, size=(3, rows))
+    dates = np.datetime64("2020-01-01") + days
+    return tall(rows).assign(joined=dates[0], ordered=dates[1], paid=dates[2])
+
+
 def many_classes(classes):
     """The effects are log odds, centred so that no class is very rare."""
     frame, effects, rng = generated(ROWS, classes)

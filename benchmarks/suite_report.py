@@ -57,6 +57,20 @@ def by_table(scores, suite):
     return table(header + [f"`{tool}`" for tool in tools], rows)
 
 
+def stated(scores, suite):
+    """The error that the default command states, over the error of its model on the test rows."""
+    own = suite.join(scores[scores["tool"] == "catgrid"].set_index("table"), how="inner")
+    ratio, later = own["stated_error"] / own["error"], own["time"] != ""
+    parts = {"all": ratio, "at random or by group": ratio[~later], "by time": ratio[later]}
+    rows = [
+        [name, len(part), f"{part.mean():.3f}", f"{part.median():.3f}"]
+        + [f"{part[at]:.2f} ({at})" for at in (part.idxmin(), part.idxmax())]
+        for name, part in parts.items()
+        if len(part)
+    ]
+    return table(["Split", "Tables", "Mean", "Median", "Lowest", "Highest"], rows)
+
+
 def report(scores, suite):
     yield METHOD
     contest = scores["tool"].str.endswith("best")
@@ -70,6 +84,9 @@ def report(scores, suite):
             yield f"## Relative to `{reference}`"
             yield "Error and CPU time are geometric means of ratios; below 1 is better."
             yield summary(relative, parts)
+    yield "## The stated error"
+    yield stated.__doc__
+    yield stated(scores, suite)
     yield "## Each table"
     yield "Each tool's error, then its CPU time, as a ratio to AutoGluon's."
     yield by_table(scores, suite)

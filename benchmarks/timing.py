@@ -1,5 +1,6 @@
 """Times whole commands, and writes the findings as Markdown."""
 
+import compileall
 import os
 import resource
 import subprocess
@@ -7,22 +8,31 @@ import sys
 import time
 from pathlib import Path
 
+import catgrid
 from catgrid.core.files import write_text
 from catgrid.core.provenance import hardware
 
 PUBLISHED = Path(__file__).parents[1] / "results" / "published" / "benchmarks"
 CATGRID = [sys.executable, "-m", "catgrid"]
 
+# pip compiles what it installs, but a checkout may have no bytecode and be told to write none.
+compileall.compile_dir(Path(catgrid.__file__).parent, quiet=2)
+
+
+def children_seconds():
+    """Processor seconds of the processes that have ended, with those of their own children."""
+    used = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return used.ru_utime + used.ru_stime
+
 
 def timed(words, threads=None):
     """The command's elapsed seconds, and its processor seconds with those of its children."""
     limits = {f"{name}_NUM_THREADS": str(threads) for name in ("OMP", "MKL", "OPENBLAS") if threads}
-    before, start = resource.getrusage(resource.RUSAGE_CHILDREN), time.perf_counter()
+    before, start = children_seconds(), time.perf_counter()
     done = subprocess.run(map(str, words), env=os.environ | limits, capture_output=True, text=True)
-    elapsed, after = time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN)
     if done.returncode:
         sys.exit(done.stdout + done.stderr)
-    return elapsed, after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+    return time.perf_counter() - start, children_seconds() - before
 
 
 def table(header, rows):
