@@ -1,5 +1,6 @@
 """The composed encodings, on synthetic tables."""
 
+import pickle
 from dataclasses import replace
 
 import numpy as np
@@ -129,6 +130,10 @@ def test_text_puts_misspelt_strings_near_their_originals():
     encoder = Text().fit(TITLES)
     near, wrong, far = encoder.transform(pd.DataFrame({"title": ["library", "librery", "driver"]}))
     assert near @ wrong > 3 * abs(near @ far)
+
+
+def test_a_column_of_a_few_short_texts_takes_little_room():
+    assert len(pickle.dumps(Text().fit(TITLES))) < 500_000
 
 
 def test_only_named_or_wordy_columns_are_text():

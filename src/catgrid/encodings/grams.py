@@ -7,7 +7,6 @@ scikit-learn's vectorisers, and a saved model does without them.
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -61,14 +60,11 @@ class Grams:
         """A row of length 1 for each string, or of zeros if it has no known n-gram."""
         return sparse.vstack([self._weighted(part) for part in _occurrences(texts)], format="csr")
 
-    @cached_property
-    def _places(self) -> np.ndarray:
-        places = np.full(1 << BITS, -1, np.int32)
-        places[self.buckets] = np.arange(len(self))
-        return places
-
     def _weighted(self, found: sparse.csr_matrix) -> sparse.csr_matrix:
-        places = self._places[found.indices]
+        # Made anew each time: kept, it would add megabytes to every column of text.
+        by_bucket = np.full(1 << BITS, -1, np.min_scalar_type(-len(self) - 1))
+        by_bucket[self.buckets] = np.arange(len(self))
+        places = by_bucket[found.indices]
         known = np.flatnonzero(places >= 0)
         starts, places = np.searchsorted(known, found.indptr), places[known]
         rows, values = np.repeat(np.arange(len(starts) - 1), np.diff(starts)), self.weights[places]
