@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 # CPU=1 takes torch from its CPU-only index, which on Linux saves several GB of CUDA libraries.
 INDEX := $(if $(CPU),--extra-index-url https://download.pytorch.org/whl/cpu)
-OLDEST_TESTS := tests/core tests/tables tests/store tests/test_api.py tests/encodings tests/counties/panel \
+OLDEST_TESTS := tests/core tests/tables tests/store tests/saved tests/test_api.py tests/encodings tests/counties/panel \
 	tests/report/test_render.py $(addprefix tests/workflow/test_compare.py::, \
 	test_it_prints_what_it_inferred_and_writes_the_answer test_predict_and_mlflow_score_a_new_file_alike \
 	test_choose_saves_another_row_and_keeps_the_scores)

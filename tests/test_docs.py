@@ -16,7 +16,7 @@ from worked_examples import COMMAND_LINE, PYTHON, STEP
 
 from catgrid.cli import app
 from catgrid.core.config import GROUPS, Config, plain
-from catgrid.store.parts import PARTS
+from catgrid.saved.parts import PARTS
 from catgrid.workflow import launch
 from catgrid.workflow.request import Request
 

@@ -7,7 +7,7 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from catgrid.store.predictor import Predictor
+from catgrid.saved.predictor import Predictor
 
 if TYPE_CHECKING:  # `load` must work where only a model's requirements are installed
     from catgrid.workflow.result import Result

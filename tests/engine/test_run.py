@@ -48,6 +48,11 @@ def test_renaming_classes_and_reordering_columns_changes_nothing(model):
     np.testing.assert_allclose(first["test"], second["test"][:, renamed], rtol=1e-12)
 
 
+def test_a_misspelt_setting_of_the_split_is_named():
+    with pytest.raises(CatgridError, match="foldz"):
+        task_of(config("+task.table.split.foldz=3"), dataset(X, PRICE))
+
+
 def test_a_class_that_training_lacks_keeps_its_column():
     y = np.where(np.arange(400) > 390, 0, 1 + (PRICE.median() < PRICE))
     found = run_cell(SETTINGS, dataset(X, y, "abc", time=np.arange(400.0)), "one_hot", "xgboost")

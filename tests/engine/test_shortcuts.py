@@ -13,7 +13,7 @@ from catgrid.engine.splits import TableSplit, forward
 from catgrid.engine.training import Trainer, Watcher, train
 from catgrid.engine.workers import workers
 from catgrid.report.render import summary
-from catgrid.store.predictor import Predictor
+from catgrid.saved.predictor import Predictor
 from catgrid.tables.prepare import prepare
 from catgrid.workflow import steps
 from catgrid.workflow.compose import resolve

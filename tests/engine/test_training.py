@@ -18,7 +18,7 @@ from catgrid.engine.record import BLEND
 from catgrid.engine.shelf import Shelf
 from catgrid.engine.training import Trainer, Watcher, train
 from catgrid.engine.workers import Crashed, workers
-from catgrid.store.predictor import Predictor
+from catgrid.saved.predictor import Predictor
 from catgrid.tables.prepare import prepare
 
 POOLED, INNER = "task.table.validation=folds", "task.table.validation=inner"

@@ -19,7 +19,7 @@ from catgrid.engine.build import build_encoder, build_model
 from catgrid.models.base import Constant
 from catgrid.models.net import layers
 from catgrid.models.net.model import Net
-from catgrid.models.net.optimisers import Table
+from catgrid.models.net.optimisers import LevelTable
 
 both_ways = pytest.mark.parametrize("embedded", [False, True])
 
@@ -81,7 +81,7 @@ def test_the_gradients_are_the_losss_differences(embedded, n_classes, outputs):
 @pytest.mark.parametrize("sparse", [False, True])
 def test_a_step_of_the_table_is_the_transpose_of_its_lookup(embedded, sparse):
     rng = np.random.default_rng(0)
-    table, rows = Table(np.ones(9), 2, embedded, sparse), rng.integers(7, size=(20, 3))
+    table, rows = LevelTable(np.ones(9), 2, embedded, sparse), rng.integers(7, size=(20, 3))
     values = rng.normal(size=(9, 2)).astype(np.float32)
     found = table.look_up(values, rows)
     slope = rng.choice(np.float32([-1, 1]), found.shape)

@@ -14,7 +14,7 @@ from catgrid.design import Target
 from catgrid.encodings.unsupervised import OneHot
 from catgrid.models.linear import Linear
 from catgrid.outcome import Values
-from catgrid.store.predictor import Predictor
+from catgrid.saved.predictor import Predictor
 from catgrid.store.scoring import score
 from catgrid.tables import cells, stream
 from catgrid.tables.prepare import prepare

@@ -13,9 +13,9 @@ import pytest
 
 from catgrid.core.errors import CatgridError
 from catgrid.encodings.saved import SavedEmbedding
+from catgrid.saved.parts import PARTS
+from catgrid.saved.predictor import Predictor
 from catgrid.store import records
-from catgrid.store.parts import PARTS
-from catgrid.store.predictor import Predictor
 
 HERE = Path(__file__).parent
 V1 = HERE / "v1"
@@ -62,7 +62,7 @@ def test_a_saved_model_gives_the_intervals_that_it_did():
 SERVE = """
 import sys
 sys.modules.update(dict.fromkeys(sys.argv[1].split()))  # importing any of these now fails
-from catgrid.store.predictor import Predictor
+from catgrid.saved.predictor import Predictor
 for path in sys.argv[3:]:
     print(Predictor.load(path).predict(sys.argv[2]).iloc[0, -1])
 """

@@ -23,8 +23,8 @@ from catgrid.design import Target
 from catgrid.encodings.unsupervised import OneHot
 from catgrid.models.xgboost import XGBoost
 from catgrid.outcome import Classes
-from catgrid.store.model_folder import DATA, files
-from catgrid.store.predictor import Predictor
+from catgrid.saved.model_folder import DATA, files
+from catgrid.saved.predictor import Predictor
 from catgrid.tables.prepare import prepare
 
 TABLE = pd.DataFrame({"shop": ["a", "b"] * 30, "size": np.arange(60) % 7, "y": [0, 1] * 30})
@@ -105,7 +105,7 @@ def test_a_module_that_no_package_provides_is_named():
 def test_writing_a_folder_imports_no_large_library(folder):
     code = (
         "import sys; sys.modules.update(mlflow=None, xgboost=None, sklearn=None);"
-        "from catgrid.store.model_folder import files; files(open(sys.argv[1], 'rb').read(), {})"
+        "from catgrid.saved.model_folder import files; files(open(sys.argv[1], 'rb').read(), {})"
     )
     subprocess.run([sys.executable, "-c", code, folder / DATA], check=True)
 

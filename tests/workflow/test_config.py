@@ -79,6 +79,20 @@ def test_a_bad_option_is_refused(config, message):
         make_plan(Request.from_options(config))
 
 
+@pytest.mark.parametrize(
+    ("overrides", "device"),
+    [
+        ("", "cpu"),
+        ("models=[cart] encodings=[one_hot]", "cpu"),
+        ("models=[cart,xgboost] encodings=[one_hot]", "cuda"),
+        ("models=[cart] encodings=[embedding]", "cuda"),
+    ],
+)
+def test_a_gpu_is_asked_for_only_if_something_can_use_it(tmp_path, overrides, device):
+    made = plan(tmp_path, f"device=cuda {overrides}", {"target": "price"}, experiment="compare")
+    assert made.config.device == device
+
+
 def test_overrides_split_only_at_spaces_outside_brackets_and_quotes():
     request = Request.from_options({"set": "models=[cart, mlp]  report.title='A b' +x={a: [1, 2]}"})
     assert request.overrides == ["models=[cart, mlp]", "report.title='A b'", "+x={a: [1, 2]}"]
@@ -197,6 +211,7 @@ def test_a_slurm_that_forgets_jobs_between_polls_is_refused(monkeypatch, age, re
         ("test_years=[2018]", "test_years is for the county experiments"),
         ("task.level.scale=log", "task.level.scale is for the county experiments"),
         ("task.table.half_life=90", "needs --time"),
+        ("+task.table.data.foo=1", "no setting task.table.data.foo"),
         ("model.frugal.depth=3", r"add 'models=\[frugal\]'"),
     ],
 )

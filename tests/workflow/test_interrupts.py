@@ -10,8 +10,8 @@ import psutil
 import pytest
 from support import BIN, command, contents
 
+from catgrid.saved.predictor import Predictor
 from catgrid.store import ownership
-from catgrid.store.predictor import Predictor
 
 pytestmark = pytest.mark.slow
 WAYS = {"here": [], "through Snakemake": ["--keep-going"]}

@@ -9,7 +9,7 @@ from catgrid.engine.pipeline import fit_model
 from catgrid.engine.record import Record
 from catgrid.engine.task import Task
 from catgrid.models.tree import Tree
-from catgrid.store.intervals import Intervals, inputs
+from catgrid.saved.intervals import Intervals, inputs
 
 MOST_ROWS = 20_000
 MOST_BANDS = 3

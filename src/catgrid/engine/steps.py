@@ -24,7 +24,7 @@ from catgrid.engine.scoring import saved_factors
 from catgrid.engine.shelf import Lent
 from catgrid.engine.splits import Fold
 from catgrid.engine.task import Stage, Task
-from catgrid.store.predictor import Member, Predictor
+from catgrid.saved.predictor import Member, Predictor
 
 IDLE_MB = meter.used_mb()
 BYTES_PER_VALUE = 4

@@ -3,6 +3,7 @@
 import uuid
 from dataclasses import dataclass
 from functools import cached_property
+from inspect import signature
 from pkgutil import resolve_name
 
 import numpy as np
@@ -47,7 +48,12 @@ class Task:
             allowed = "above 0" if least else "of 0 or more"
             raise CatgridError(f"scale={config.scale} needs a target {allowed} in every row.")
         options = dict(config.split)
-        self.split = resolve_name(options.pop("_target_"))(**options)
+        kind = resolve_name(options.pop("_target_"))
+        try:
+            signature(kind).bind(**options)
+        except TypeError as error:
+            raise CatgridError(f"task.{name}.split: {error}.") from None
+        self.split = kind(**options)
 
     @property
     def metric(self) -> str:

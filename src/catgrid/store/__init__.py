@@ -1,1 +1,1 @@
-"""What users keep: records, results, models and embeddings, and their migrations."""
+"""A results folder: its records, results and embeddings, their migrations, and publishing."""

@@ -14,8 +14,8 @@ import pyarrow.parquet as pq
 from catgrid.core.errors import CatgridError
 from catgrid.core.files import atomic
 from catgrid.core.spreadsheets import csv, marked
+from catgrid.saved.predictor import Predictor
 from catgrid.store.ownership import check_writable
-from catgrid.store.predictor import Predictor
 from catgrid.tables import stream
 from catgrid.tables.text import counted
 

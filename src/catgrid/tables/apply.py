@@ -9,7 +9,7 @@ import pandas as pd
 
 from catgrid.core.errors import CatgridError, nearest
 from catgrid.tables import batch, levels, names, target
-from catgrid.tables.cells import Column, Table
+from catgrid.tables.cells import Column, RawTable
 from catgrid.tables.options import Options
 from catgrid.tables.parser import Parser
 from catgrid.tables.read import Source, read
@@ -45,7 +45,7 @@ class Inputs:
         self.filled, self.unseen = Counter[str](), Counter[str]()
         self.examples: dict[str, list[str]] = defaultdict(list)
 
-    def find(self, table: Table) -> dict[str, Any]:
+    def find(self, table: RawTable) -> dict[str, Any]:
         """The table's own name for each of the model's columns."""
         spare = sorted(table.cells.keys() - self.entries)
         found = {n: n if n in table.cells else names.lookup(n, spare) for n in self.entries}

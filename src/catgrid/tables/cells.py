@@ -124,7 +124,7 @@ class Column:
 
 
 @dataclass(frozen=True)
-class Table:
+class RawTable:
     """All of a table's rows, or a block of them."""
 
     raw: pa.Table  # the cells as they were written
@@ -170,17 +170,17 @@ class Table:
             digest.update(column.lengths.tobytes() + joined(column.values) + column.codes.tobytes())
         return digest.hexdigest()
 
-    def keep(self, rows: np.ndarray) -> Table:
+    def keep(self, rows: np.ndarray) -> RawTable:
         if rows.all():
             return self
         columns = {name: column.take(rows) for name, column in self.columns.items()}
         return replace(self, raw=self.raw.filter(rows), rows=self.rows[rows], columns=columns)
 
-    def part(self, start: int, stop: int) -> Table:
+    def part(self, start: int, stop: int) -> RawTable:
         rows = self.rows[start:stop]
         return replace(self, raw=self.raw[start:stop], rows=rows, columns={})
 
-    def noting(self, note: str) -> Table:
+    def noting(self, note: str) -> RawTable:
         return replace(self, notes=[*self.notes, note])
 
     def locate(self, column: Column, which: np.ndarray) -> str:
@@ -189,7 +189,7 @@ class Table:
         return f"{column.name!r} has {column.cell(row)[:60]!r} in data row {self.rows[row] + 1:,}"
 
 
-def concatenated(blocks: Sequence[Table]) -> Table:
+def concatenated(blocks: Sequence[RawTable]) -> RawTable:
     if len(blocks) == 1:
         return blocks[0]
     raw, rows = pa.concat_tables(b.raw for b in blocks), np.concatenate([b.rows for b in blocks])

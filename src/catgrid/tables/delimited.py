@@ -16,7 +16,7 @@ import pyarrow.csv
 
 from catgrid.core.errors import CatgridError
 from catgrid.tables import names
-from catgrid.tables.cells import Table
+from catgrid.tables.cells import RawTable
 from catgrid.tables.options import Reading
 from catgrid.tables.text import counted, encoding, pieces, quoted
 
@@ -39,7 +39,7 @@ class Layout:
     row_names: bool = False
 
 
-def blocks(file: IO[bytes], reading: Reading) -> Iterator[Table]:
+def blocks(file: IO[bytes], reading: Reading) -> Iterator[RawTable]:
     """The rows below the header, without the lines of text after the last of them."""
     charset = encoding(file)
     head = next(pieces(file, charset, HEAD), "").rstrip(TRAILING)

@@ -10,7 +10,7 @@ import numpy as np
 import pyarrow as pa
 
 from catgrid.core.errors import CatgridError, nearest
-from catgrid.tables.cells import Table
+from catgrid.tables.cells import RawTable
 from catgrid.tables.text import clean, quoted
 
 HEAD = 100  # rows in which the header is looked for
@@ -67,7 +67,7 @@ def _names_an_index(row: Sequence[str], width: int) -> bool:
     return len(row) == width > 1 and not row[0].strip() and all(row[1:])
 
 
-def assemble(header: Sequence[str], columns: Sequence[pa.Array], **about: Any) -> Table:
+def assemble(header: Sequence[str], columns: Sequence[pa.Array], **about: Any) -> RawTable:
     """Name the columns. Empty and repeated names are completed as pandas.read_csv does it."""
     stated = clean(pa.array(header, pa.string())).to_pylist()
     stated += [""] * (len(columns) - len(stated))
@@ -81,7 +81,7 @@ def assemble(header: Sequence[str], columns: Sequence[pa.Array], **about: Any) -
         named[name] = cells
     repeated = frozenset(name for name, count in counts.items() if name and count > 1)
     raw = pa.table(named)
-    return Table(raw, np.arange(len(raw)), repeated=repeated, **about)
+    return RawTable(raw, np.arange(len(raw)), repeated=repeated, **about)
 
 
 def lookup(name: str, known: Collection[str]) -> str | None:

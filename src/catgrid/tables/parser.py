@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from catgrid.core.errors import CatgridError
 from catgrid.tables import cells, dates, numbers
-from catgrid.tables.cells import Column, Table, kind_of
+from catgrid.tables.cells import Column, RawTable, kind_of
 from catgrid.tables.options import Options
 
 SECONDS = "seconds"
@@ -50,7 +50,7 @@ class Parser:
     What a rule asks of a column's other values must be among the `traits`.
     """
 
-    table: Table
+    table: RawTable
     options: Options
     trained_separator: str | None = None
     top: "Parser | None" = None  # of the file's first block, if `table` is a later one

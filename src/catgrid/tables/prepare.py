@@ -10,7 +10,7 @@ from catgrid.core.dataset import About, Dataset
 from catgrid.core.errors import CatgridError
 from catgrid.tables import leaks, limits, names, schema, splitting, twins
 from catgrid.tables import target as targets
-from catgrid.tables.cells import Table
+from catgrid.tables.cells import RawTable
 from catgrid.tables.columns import FLAGS, Features
 from catgrid.tables.options import Options
 from catgrid.tables.parser import Parser
@@ -101,7 +101,7 @@ def prepare(
     return Dataset(features, rows, about)
 
 
-def _special(table: Table, given: dict[str, str]) -> dict[str, str]:
+def _special(table: RawTable, given: dict[str, str]) -> dict[str, str]:
     """The columns that --target, --weight and the split's flag name."""
     special = {flag: names.resolve(str(name), table.names, flag) for flag, name in given.items()}
     for flag, name in special.items():
@@ -112,7 +112,9 @@ def _special(table: Table, given: dict[str, str]) -> dict[str, str]:
     return special
 
 
-def _kinds(table: Table, lists: dict[str, Names], special: dict[str, str]) -> dict[str, str | None]:
+def _kinds(
+    table: RawTable, lists: dict[str, Names], special: dict[str, str]
+) -> dict[str, str | None]:
     """Each column's role as the user gave it: None to infer, "drop" or "aside" for no feature."""
     kinds: dict[str, str | None] = dict.fromkeys(table.names)
     flags, rest = {**FLAGS, "drop": "--drop"}, None
@@ -133,7 +135,7 @@ def _kinds(table: Table, lists: dict[str, Names], special: dict[str, str]) -> di
     return {name: kind or unnamed.get(name, rest) for name, kind in kinds.items()}
 
 
-def _usable_rows(parser: Parser, special: dict[str, str]) -> Table:
+def _usable_rows(parser: Parser, special: dict[str, str]) -> RawTable:
     table, target = parser.table, special["--target"]
     table = table.noting(f"Read {counted(len(table.rows), 'row')} of {len(table.names):,} columns.")
     if table.repeated:
@@ -160,7 +162,7 @@ def _usable_rows(parser: Parser, special: dict[str, str]) -> Table:
     return table
 
 
-def _without(table: Table, rows: np.ndarray, lead: str, which: str) -> Table:
+def _without(table: RawTable, rows: np.ndarray, lead: str, which: str) -> RawTable:
     note = f"{lead} {counted(int(rows.sum()), 'row')} {which}."
     return table.keep(~rows).noting(note) if rows.any() else table
 
@@ -196,7 +198,7 @@ def _rows(
     return rows, []
 
 
-def _time_stamps(table: Table, entries: list[schema.ColumnSchema]) -> set[str]:
+def _time_stamps(table: RawTable, entries: list[schema.ColumnSchema]) -> set[str]:
     """Dates that differ in nearly every row, such as when it was loaded, may differ in a copy."""
     dates = (entry["name"] for entry in entries if entry["role"] == "date")
     return {name for name in dates if len(table[name].values) > twins.UNIQUE * len(table.rows)}

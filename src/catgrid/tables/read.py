@@ -17,7 +17,7 @@ from catgrid.core import archives
 from catgrid.core.errors import CatgridError
 from catgrid.core.files import existing
 from catgrid.tables import delimited, limits, rows, typed, workbook
-from catgrid.tables.cells import Table, concatenated, kind_of
+from catgrid.tables.cells import RawTable, concatenated, kind_of
 from catgrid.tables.names import UNNAMED
 from catgrid.tables.options import Options, Reading
 from catgrid.tables.text import quoted
@@ -41,7 +41,7 @@ def read(
     wanted: Collection[str],
     options: Options,
     scoring: dict[str, list[str]] | None = None,
-) -> Table:
+) -> RawTable:
     """A frame, or a whole file. `Reading` explains the other arguments."""
     if isinstance(source, str | os.PathLike):
         path = existing(Path(source))
@@ -51,14 +51,14 @@ def read(
     return table if scoring is not None else _usable_columns(table)
 
 
-def _whole(path: Path, reading: Reading) -> Table:
+def _whole(path: Path, reading: Reading) -> RawTable:
     limits.check(path.stat().st_size, limits.MAX_BYTES, "bytes")
     data = path.read_bytes()  # once, so that the hash is of what is parsed
     table = concatenated(list(blocks(unpacked(io.BytesIO(data), reading), reading)))
     return replace(table, notes=reading.notes, sha256=hashlib.sha256(data).hexdigest())
 
 
-def blocks(file: IO[bytes], reading: Reading) -> Iterator[Table]:
+def blocks(file: IO[bytes], reading: Reading) -> Iterator[RawTable]:
     """The file's data rows, numbered. Its content gives its format, whatever its extension."""
     file.seek(0)
     head = file.read(delimited.HEAD).removeprefix(BOM_UTF8)
@@ -82,7 +82,7 @@ def blocks(file: IO[bytes], reading: Reading) -> Iterator[Table]:
         raise CatgridError(f"{reading.title} has no data rows below its header.")
 
 
-def _usable_columns(table: Table) -> Table:
+def _usable_columns(table: RawTable) -> RawTable:
     unread = []
     for name in (name for name, cells in table.cells.items() if not kind_of(cells.type)):
         try:

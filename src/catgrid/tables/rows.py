@@ -7,11 +7,11 @@ from collections.abc import Iterator
 import numpy as np
 
 from catgrid.tables import cells, limits, names, numbers
-from catgrid.tables.cells import Column, Table, concatenated
+from catgrid.tables.cells import Column, RawTable, concatenated
 from catgrid.tables.options import Reading
 from catgrid.tables.text import counted
 
-Blocks = Iterator[Table]
+Blocks = Iterator[RawTable]
 UNIT = re.compile(r"\D.{0,19}")
 TOTAL = r"(?i)^(grand )?(totals?|totale|totaal|sum|summe|gesamt\w*|average|mean)( ?\(.*\))?:?$"
 
@@ -39,7 +39,7 @@ def gathered(blocks: Blocks, reading: Reading) -> Blocks:
         yield concatenated(held)
 
 
-def _filled(table: Table) -> np.ndarray:
+def _filled(table: RawTable) -> np.ndarray:
     filled = np.zeros(len(table.rows), bool)
     for column in table:
         filled |= ~column.empty[column.codes]
@@ -72,7 +72,7 @@ def _without_units(blocks: Blocks, reading: Reading) -> Blocks:
         yield block
 
 
-def _starts_with_units(top: Table, scoring: dict[str, list[str]] | None) -> bool:
+def _starts_with_units(top: RawTable, scoring: dict[str, list[str]] | None) -> bool:
     """The first row has only short words and dashes, each above nothing but numbers."""
     if min(top.raw.shape) < 3:
         return False
@@ -93,7 +93,7 @@ def _starts_with_units(top: Table, scoring: dict[str, list[str]] | None) -> bool
 
 def _without_padding(blocks: Blocks, notes: list[str]) -> Blocks:
     """Empty rows are held back until a filled one shows that they don't pad the end."""
-    held: list[Table] = []
+    held: list[RawTable] = []
     empty = 0
     for block in blocks:
         filled = _filled(block)

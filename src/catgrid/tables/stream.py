@@ -21,7 +21,7 @@ from catgrid.core.errors import CatgridError
 from catgrid.core.files import existing
 from catgrid.tables import cells, levels, names, read
 from catgrid.tables.apply import Inputs
-from catgrid.tables.cells import FOURTH, Table, concatenated, kind_of
+from catgrid.tables.cells import FOURTH, RawTable, concatenated, kind_of
 from catgrid.tables.options import Options, Reading
 from catgrid.tables.parser import Parser, traits
 
@@ -54,7 +54,7 @@ def blocks(
     notes += reading.notes + inputs.notes()
 
 
-def _witnesses(inputs: Inputs, table: Table) -> Table:
+def _witnesses(inputs: Inputs, table: RawTable) -> RawTable:
     chosen = np.arange(len(table.rows)) == 0
     for name, own in inputs.find(table).items():
         entry, stored = inputs.entries[name], kind_of(table.cells[own].type)
@@ -71,7 +71,7 @@ def _witnesses(inputs: Inputs, table: Table) -> Table:
     return table.keep(chosen)
 
 
-def _kept(table: Table, keep: Sequence[str] | None) -> list[str]:
+def _kept(table: RawTable, keep: Sequence[str] | None) -> list[str]:
     given = names.resolve_all(keep, dict.fromkeys([*table.names, "*"]), "--keep")
     if twice := table.repeated.intersection(given):
         raise CatgridError(f"--keep: several columns are named {min(twice)!r}. Rename the others.")
@@ -79,7 +79,7 @@ def _kept(table: Table, keep: Sequence[str] | None) -> list[str]:
     return list(dict.fromkeys(chain.from_iterable(each)))
 
 
-def _as_written(block: Table, kept: list[str]) -> pa.Table:
+def _as_written(block: RawTable, kept: list[str]) -> pa.Table:
     if block.typed or block.separator:
         return block.raw.select(kept)
     return pa.table({name: pc.replace_substring(block.cells[name], FOURTH, "") for name in kept})

@@ -12,12 +12,12 @@ import pyarrow.parquet as pq
 
 from catgrid.core.errors import CatgridError
 from catgrid.tables import limits, names
-from catgrid.tables.cells import Table, cell_text
+from catgrid.tables.cells import RawTable, cell_text
 from catgrid.tables.options import Reading
 from catgrid.tables.text import decode
 
 
-def parquet(file: IO[bytes], reading: Reading) -> Iterator[Table]:
+def parquet(file: IO[bytes], reading: Reading) -> Iterator[RawTable]:
     try:
         # Unbuffered, or read ahead, a row group of any size would be held whole.
         source = pq.ParquetFile(file, buffer_size=1 << 16, pre_buffer=False)
@@ -33,7 +33,7 @@ def parquet(file: IO[bytes], reading: Reading) -> Iterator[Table]:
         raise CatgridError(f"{reading.title} cannot be read as Parquet: {error}") from None
 
 
-def arff(file: IO[bytes], reading: Reading) -> Iterator[Table]:
+def arff(file: IO[bytes], reading: Reading) -> Iterator[RawTable]:
     from scipy.io.arff import loadarff
 
     try:
@@ -47,7 +47,7 @@ def arff(file: IO[bytes], reading: Reading) -> Iterator[Table]:
     yield read_frame(frame)
 
 
-def read_frame(frame: Any) -> Table:
+def read_frame(frame: Any) -> RawTable:
     """A pandas frame, or any other that offers its columns to Arrow, as Polars does."""
     if not isinstance(frame, pd.DataFrame):
         try:
@@ -92,7 +92,7 @@ def _cells(values: Any) -> tuple[pa.Array, bool]:
     return texts, True
 
 
-def _from_arrow(cells: pa.Table) -> Table:
+def _from_arrow(cells: pa.Table) -> RawTable:
     index = frozenset(map(str, (cells.schema.pandas_metadata or {}).get("index_columns", [])))
     named = [i for i, n in enumerate(cells.column_names) if not n.startswith("__index_level_")]
     cells = cells.select(named)

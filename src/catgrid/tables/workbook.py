@@ -12,7 +12,7 @@ from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, Shee
 from catgrid.core.archives import ZIP
 from catgrid.core.errors import CatgridError, nearest
 from catgrid.tables import limits, names
-from catgrid.tables.cells import Table, cell_text
+from catgrid.tables.cells import RawTable, cell_text
 from catgrid.tables.options import Reading
 from catgrid.tables.text import quoted
 
@@ -32,7 +32,7 @@ def opened(file: IO[bytes], title: str) -> Iterator[CalamineWorkbook]:
         ) from None
 
 
-def blocks(file: IO[bytes], reading: Reading) -> Iterator[Table]:
+def blocks(file: IO[bytes], reading: Reading) -> Iterator[RawTable]:
     """The sheet, as one block."""
     header_row = reading.options.header_row
     with opened(file, reading.title) as book:

@@ -9,7 +9,7 @@ import pandas as pd
 from mlflow.exceptions import MlflowException
 
 from catgrid.core.errors import CatgridError
-from catgrid.store.predictor import Predictor
+from catgrid.saved.predictor import Predictor
 
 
 class BadInput(MlflowException, CatgridError):

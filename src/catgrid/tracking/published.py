@@ -5,7 +5,7 @@ from pathlib import Path
 
 from catgrid.core.files import digest, sha256
 from catgrid.engine.results import Results
-from catgrid.store import model_folder
+from catgrid.saved import model_folder
 from catgrid.tracking.client import MlflowClient, entities
 from catgrid.tracking.store import is_gone
 from catgrid.tracking.wanted import KEY, NOTE, verbatim

@@ -10,7 +10,7 @@ from catgrid.core.errors import CatgridError
 from catgrid.core.files import digest, locked, read_json, sha256, write_json
 from catgrid.engine.record import Record
 from catgrid.engine.results import Results
-from catgrid.store.model_folder import DATA
+from catgrid.saved.model_folder import DATA
 from catgrid.tracking.server import VARIABLE, Server, configured, user
 from catgrid.tracking.store import NAME, Store
 from catgrid.tracking.wanted import WantedRun, wanted_runs

@@ -18,7 +18,7 @@ from catgrid.core.errors import CatgridError
 from catgrid.engine import run, splits
 from catgrid.engine.recipe import Recipe
 from catgrid.engine.task import Task
-from catgrid.store.predictor import Member, Predictor
+from catgrid.saved.predictor import Member, Predictor
 from catgrid.tables import target as targets
 from catgrid.tables.columns import FLAGS
 from catgrid.tables.names import key

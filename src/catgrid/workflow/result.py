@@ -10,7 +10,7 @@ from catgrid.engine.recipe import Recipe
 from catgrid.engine.record import BLEND
 from catgrid.engine.results import Results
 from catgrid.report import render, runs
-from catgrid.store.predictor import Predictor
+from catgrid.saved.predictor import Predictor
 from catgrid.workflow.request import Request
 from catgrid.workflow.validate import configure
 

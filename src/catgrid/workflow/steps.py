@@ -11,7 +11,8 @@ from catgrid.core.files import write_bytes
 from catgrid.engine.explanations import Fits
 from catgrid.engine.results import Results, TaskResults
 from catgrid.engine.task import Task
-from catgrid.store import embeddings, model_folder, records
+from catgrid.saved import model_folder
+from catgrid.store import embeddings, records
 from catgrid.store import results as stored
 from catgrid.workflow.request import Request
 from catgrid.workflow.sample import sample

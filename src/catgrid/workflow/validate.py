@@ -8,7 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from catgrid.core.config import Config, TableConfig, check_config
+from catgrid.core.config import Config, TableConfig, check_config, plain
 from catgrid.core.errors import CatgridError
 from catgrid.core.files import HOME, existing, sha256
 from catgrid.engine.recipe import Recipe
@@ -17,6 +17,7 @@ from catgrid.workflow.request import Request
 
 MOST_RUNS = 1_000_000
 FOR_COUNTIES = r"(sources?|test_years|first_year|window|prefer|task\.(?!table\b)[\w-]+)(\..*)?"
+ON_CPU = ("catgrid.models.tree.", "catgrid.models.linear.", "catgrid.models.net.")
 # The Slurm plugin comes to poll every 180 s, and a job that squeue has forgotten never ends for it.
 LEAST_JOB_AGE_S = 200
 
@@ -41,10 +42,18 @@ def configure(request: Request) -> Config:
     _check_tasks(config)
     _find_files(config, request)
     _check_entries(config, request)
+    if _all_on_cpu(config):  # a GPU would only make them wait their turn
+        config = replace(config, device="cpu")
     for group, name in _unused(config, request):
         listed = replace(request, overrides=[*request.overrides, f"{group}s=[{name}]"])
         _check_entries(resolve(listed), listed)
     return config
+
+
+def _all_on_cpu(config: Config) -> bool:
+    networks = [entry["network"] for entry in config.encoding.values() if entry.get("network")]
+    models = [*config.model.values(), *networks]
+    return all(str(model.get("_target_")).startswith(ON_CPU) for model in models)
 
 
 def _unused(config: Config, request: Request) -> list[tuple[str, str]]:
@@ -73,6 +82,8 @@ def _check_tasks(config: Config) -> None:
     for name, task in config.task.items():
         if (task.download or task.data.get("_target_", "").endswith(".prepare")) and not task.table:
             raise CatgridError(f"task.{name}.table needs a path and a target.")
+        if task.table and (odd := task.data.keys() - {"_target_", *plain(task.table)}):
+            raise CatgridError(f"There is no setting task.{name}.data.{min(odd)}.")
         if task.half_life and task.table and not task.table.time:
             raise CatgridError(f"task.{name}.half_life weights rows by age, so it needs --time.")
     if config.outlook and not any(task.subject for task in config.task.values()):

@@ -14,7 +14,7 @@ from catgrid.models.inputs import table_rows, unknown_rows
 from catgrid.models.loss import row_losses, row_weights
 from catgrid.models.net import layers
 from catgrid.models.net.function import places
-from catgrid.models.net.optimisers import Adam, Table
+from catgrid.models.net.optimisers import Adam, LevelTable
 from catgrid.models.net.regulariser import Regulariser
 from catgrid.models.net.survey import Survey
 
@@ -67,7 +67,7 @@ class Learner:
         width = net.members * self.hidden[0] if widths is None else max(widths, default=0)
         large = len(pace) > self.size * len(X.coded) / 2
         sparse = net.gradients == "sparse" or (net.gradients == "auto" and large)
-        self.table = Table(pace, width, self.embedded, sparse)
+        self.table = LevelTable(pace, width, self.embedded, sparse)
 
     def _start(self, survey: Survey, widths: list[int]) -> tuple[layers.Weights, dict]:
         """Weights near the survey's linear fit, and the factor on the learning rate for each."""

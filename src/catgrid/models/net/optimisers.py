@@ -57,7 +57,7 @@ class Adam:
         self.average += share * (self.values - self.average)
 
 
-class Table:
+class LevelTable:
     """Gradient descent with a fixed pace for each row, in units of a typical gradient.
 
     Adam would move a level with one row as far as a level with thousands, and so memorise it.

@@ -14,7 +14,7 @@ from typing import Any, ClassVar
 import numpy as np
 import pandas as pd
 
-from catgrid.store.parts import build
+from catgrid.saved.parts import build
 
 
 class StandIn(SimpleNamespace):

@@ -14,10 +14,10 @@ import pandas as pd
 
 from catgrid.core.errors import CatgridError, check_format
 from catgrid.design import Design
-from catgrid.store import format1
-from catgrid.store.intervals import Intervals
-from catgrid.store.model_folder import CARD, DATA
-from catgrid.store.parts import Packer, unpack
+from catgrid.saved import format1
+from catgrid.saved.intervals import Intervals
+from catgrid.saved.model_folder import CARD, DATA
+from catgrid.saved.parts import Packer, unpack
 from catgrid.tables import apply
 
 FORMAT = 2

@@ -25,7 +25,7 @@ class Part(NamedTuple):
 
 
 PARTS = {
-    "member": Part("store.predictor:Member", "weight encoding model outcome"),
+    "member": Part("saved.predictor:Member", "weight encoding model outcome"),
     "dictionary": Part("encodings.dictionary:Dictionary", "levels"),
     "buckets": Part("encodings.dictionary:Buckets", "size"),
     "lookup": Part("encodings.functions:Lookup", "numeric dictionaries tables others expand"),
@@ -59,7 +59,7 @@ PARTS = {
     "estimator": Part(
         "models.estimator:FittedEstimator", "estimator medians flagged sparse n_classes", ("scipy",)
     ),
-    "intervals": Part("store.intervals:Intervals", "encoding models centres misses least"),
+    "intervals": Part("saved.intervals:Intervals", "encoding models centres misses least"),
     "classes": Part("outcome:Classes", "seen total n_classes floor"),
     "values": Part("outcome:Values", "scale mean spread"),
 }

@@ -23,7 +23,7 @@ from catgrid.models.net.model import Net
 from catgrid.models.tree import Tree
 from catgrid.models.xgboost import XGBoost
 from catgrid.outcome import Classes, Values
-from catgrid.store.predictor import Member, Predictor
+from catgrid.saved.predictor import Member, Predictor
 from catgrid.tables.prepare import prepare
 
 TABLE = sales(240).assign(size=lambda table: table["size"].where(table.index % 11 > 0))
