@@ -35,12 +35,16 @@ UNUSED_PASSES = {
 class Library(JITCodeLibrary):
     """A kernel's code, and that of every kernel which it reaches."""
 
-    def _optimize_functions(self, module: Any) -> None:
-        """Optimising the whole covers this. What only unpacks Python's arguments needs none."""
+    def add_ir_module(self, module: Any) -> None:
+        """What only unpacks Python's arguments is long, and not worth optimising."""
         for function in module.functions:
             if function.name.startswith("_ZN7cpython"):
-                function.add_function_attribute("noinline")
-                function.add_function_attribute("optnone")
+                function.attributes.add("noinline")
+                function.attributes.add("optnone")
+        super().add_ir_module(module)
+
+    def _optimize_functions(self, module: Any) -> None:
+        """Optimising the whole covers this."""
 
     def _optimize_final_module(self) -> None:
         options = binding.create_pipeline_tuning_options(speed_level=2)
