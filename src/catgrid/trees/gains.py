@@ -112,7 +112,7 @@ def list_few(w: Any, node: int, column: int, places: Any, amounts: Any) -> int:
             row = np.int64(rows[i])
             places[listed] = row if about.kind == NUMERIC else w.codes[about.source, row]
             for k in range(w.outputs):
-                amounts[k * FEW + listed] = at(w.packed, k * len(w.y))[row]
+                amounts[k * FEW + listed] = at(w.packed, k * w.rows)[row]
             listed += 1
     return listed
 

@@ -34,7 +34,7 @@ def exp(x: Any) -> Any:
 
 @kernel
 def softmax_gradients(w: Any, first: int, count: int) -> None:
-    rows, y, own = len(w.y), at(w.y, first), w.sketch * len(w.y) + first
+    rows, y, own = w.rows, at(w.y, first), w.sketch * w.rows + first
     spare = at(w.hessians, own)  # class 0's hessians, which are written last
     for i in range(count):
         spare[i] = -np.inf
@@ -60,10 +60,10 @@ def softmax_gradients(w: Any, first: int, count: int) -> None:
 @kernel
 def project(w: Any, j: int, first: int, count: int) -> None:
     """One output of the sketch: the derivatives along a direction among the classes."""
-    direction = w.directions[(w.state.direction + j) % len(w.directions)]
-    slopes, bends = at(w.gradients, j * len(w.y) + first), at(w.hessians, j * len(w.y) + first)
-    for k in range(len(direction)):
-        own, part = (w.sketch + k) * len(w.y) + first, direction[k]
+    direction = (w.state.direction + j) % len(w.directions)
+    slopes, bends = at(w.gradients, j * w.rows + first), at(w.hessians, j * w.rows + first)
+    for k in range(len(w.scores)):
+        own, part = (w.sketch + k) * w.rows + first, w.directions[direction, k]
         gradients, hessians = at(w.gradients, own), at(w.hessians, own)
         for i in range(count):
             slopes[i] = part * gradients[i] + (slopes[i] if k else f32(0))
@@ -75,7 +75,7 @@ def add_to_scores(w: Any, first: int, count: int) -> None:
     """The last tree's leaves are added only now, while the rows are in the cache anyway."""
     leaves, width, whole = at(w.leaves, first), len(w.scores), count - count % WIDTH
     for k in range(width):
-        scores, values = at(w.scores, k * len(w.y) + first), at(w.values, k)
+        scores, values = at(w.scores, k * w.rows + first), at(w.values, k)
         for i in range(0, whole, WIDTH):
             store(scores, i, load(scores, i) + gather(values, at(leaves, i), width))
         for i in range(whole, count):
@@ -99,7 +99,7 @@ def differentiate(w: Any, first: int, count: int) -> None:
             gradients[i] = y[i] - scores[i]
     else:
         for k in range(w.outputs):
-            indicator = at(gradients, k * len(w.y))
+            indicator = at(gradients, k * w.rows)
             for i in range(count):
                 indicator[i] = y[i] == k
 
@@ -113,7 +113,7 @@ def weights_of(w: Any, first: int) -> tuple[Any, Any]:
 @inlined
 def derivatives_of(w: Any, k: int, first: int) -> tuple[Any, Any]:
     """Likewise for squared error's hessians."""
-    start = k * len(w.y) + first
+    start = k * w.rows + first
     return at(w.gradients, start), at(w.hessians, start * (w.loss > SQUARED))
 
 
@@ -136,7 +136,7 @@ def measure(w: Any, chunk: int, count: int) -> None:
 @inlined
 def rows_in(w: Any, chunk: int) -> tuple[int, int]:
     """A chunk's first row, and how many it has."""
-    return chunk * CHUNK, lesser(CHUNK, len(w.y) - chunk * CHUNK)
+    return chunk * CHUNK, lesser(CHUNK, w.rows - chunk * CHUNK)
 
 
 @kernel
@@ -148,7 +148,7 @@ def bend(w: Any) -> None:
     size = mass = 0.0
     gradients, hessians = at(w.gradients, 0), at(w.hessians, 0)
     meet(w, w.parts)
-    for i in range(len(w.y)):
+    for i in range(w.rows):
         share = at(w.weight, 0)[i] * f32(at(w.repeats, 0)[i])
         size += abs(gradients[i]) * np.float64(share)
         mass += share
@@ -218,7 +218,7 @@ def refresh_gradients(w: Any, root: int) -> None:
         total = 0
         for place in range(len(w.chunks)):
             first, count = rows_in(w, w.chunks[place])
-            total += pack(w, k, first, count, at(w.packed, k * len(w.y) + first))
+            total += pack(w, k, first, count, at(w.packed, k * w.rows + first))
         w.subtotals[w.part, 0, k] = total
     meet(w, w.parts)
     for k in range(w.outputs):

@@ -10,11 +10,12 @@ from typing import Any
 
 from catgrid.trees.gradients import refresh_gradients
 from catgrid.trees.histograms import sum_shards
-from catgrid.trees.jit import Entry, by_reference, kernel
+from catgrid.trees.jit import Entry, kernel
 from catgrid.trees.leaves import inherit_where_light, take_steps
 from catgrid.trees.nodes import adopt_splits, advance, plant, reopen, sprout
 from catgrid.trees.partition import partition
 from catgrid.trees.precision import average_exactly
+from catgrid.trees.references import by_reference
 from catgrid.trees.search import CHOSEN, EVERY, SAMPLED, search
 from catgrid.trees.settings import MEAN
 from catgrid.trees.team import meet
@@ -38,9 +39,9 @@ def choose_splits(w: Any) -> None:
                 break
             reopen(w)
         state.board = 1 - state.board  # a slower thread may still be reading the other one
-        search(w, w.candidates[state.board, w.thread], scope)
+        search(w, scope)
         meet(w, w.threads)
-        adopt_splits(w, w.candidates[state.board], scope)
+        adopt_splits(w, scope)
 
 
 @partial(Entry, notice=NOTICE)

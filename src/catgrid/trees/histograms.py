@@ -125,7 +125,7 @@ def add_rows(
 
 @kernel
 def add_levels(w: Any, node: int, shard: int, k: int, cells: Any, column: int) -> None:
-    codes, packed = at(w.codes, w.columns[column].source * len(w.y)), at(w.packed, k * len(w.y))
+    codes, packed = at(w.codes, w.columns[column].source * w.rows), at(w.packed, k * w.rows)
     rows, count = rows_of(w, node, shard)
     for i in range(count):
         row = np.int64(rows[i])
@@ -137,7 +137,7 @@ def add_shard(w: Any, node: int, shard: int, slot: int, first: int, wanted: int)
     """Add some of a node's rows to the histograms of numeric or one-hot columns."""
     lead, (rows, count) = w.columns[first], rows_of(w, node, shard)
     for k in range(w.outputs):
-        cells, packed = cells_of(w, slot, k, first), at(w.packed, k * len(w.y))
+        cells, packed = cells_of(w, slot, k, first), at(w.packed, k * w.rows)
         if lead.stride:
             bins = at(w.by_row, lead.start)
             add_rows(cells, lead.step, bins, lead.stride, rows, packed, count, wanted)
@@ -153,7 +153,7 @@ def sum_by_level(w: Any, node: int, k: int, column: int) -> int:
     """
     about, found = w.columns[column], 0
     sums, touched = at(w.level_sums, 0), at(w.touched, 0)
-    codes, packed = at(w.codes, about.source * len(w.y)), at(w.packed, k * len(w.y))
+    codes, packed = at(w.codes, about.source * w.rows), at(w.packed, k * w.rows)
     if w.nodes[node].rows > about.levels:
         for shard in range(len(w.spans)):
             add_levels(w, node, shard, k, sums, column)

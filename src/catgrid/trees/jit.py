@@ -12,9 +12,8 @@ from typing import Any
 
 import numpy as np
 from numba import njit, typeof, types, version_info
-from numba.core import cgutils, event
-from numba.core.typing.templates import AttributeTemplate
-from numba.extending import infer_getattr, intrinsic, lower_getattr_generic, models, register_model
+from numba.core import event
+from numba.extending import intrinsic
 
 from catgrid.core.files import locked
 
@@ -106,47 +105,6 @@ def _kind(value: Any) -> Any:
     return (type(value), *map(_kind, value)) if isinstance(value, tuple) else type(value)
 
 
-class Reference(types.Type):
-    """The address of a named tuple. By value, each call would copy every array's descriptor."""
-
-    def __init__(self, target: Any) -> None:
-        self.target = target
-        super().__init__(f"Reference({target.instance_class.__name__})")
-
-    @property
-    def key(self) -> Any:
-        return self.target
-
-
-@register_model(Reference)
-class ReferenceModel(models.PrimitiveModel):
-    def __init__(self, manager: Any, kind: Reference) -> None:
-        super().__init__(manager, kind, manager.lookup(kind.target).get_value_type().as_pointer())
-
-
-@infer_getattr
-class ReferenceFields(AttributeTemplate):
-    key = Reference
-
-    def generic_resolve(self, kind: Reference, name: str) -> Any:
-        return kind.target[kind.target.fields.index(name)]
-
-
-@lower_getattr_generic(Reference)
-def load_field(context: Any, builder: Any, kind: Reference, address: Any, name: str) -> Any:
-    return builder.load(cgutils.gep_inbounds(builder, address, 0, kind.target.fields.index(name)))
-
-
-@intrinsic
-def by_reference(_: Any, fields: Any) -> Any:
-    """Valid until the calling kernel returns."""
-
-    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return cgutils.alloca_once_value(builder, values[0])
-
-    return Reference(fields)(fields), emit
-
-
 @intrinsic
 def at(_: Any, array: Any, offset: Any) -> Any:
     """A pointer into a contiguous array, or past a pointer. Its indices never wrap around."""
@@ -154,7 +112,7 @@ def at(_: Any, array: Any, offset: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         start = values[0]
         if isinstance(array, types.Array):
-            start = context.make_array(array)(context, builder, start).data
+            start = context.data_model_manager[array].get(builder, start, "data")
         return builder.gep(start, [values[1]])
 
     return types.CPointer(array.dtype)(array, types.intp), emit

@@ -63,7 +63,7 @@ def list_rows(w: Any, root: int) -> int:
                 order[row] = row
         count = end - first
         w.spans[shard, root, 0], w.spans[shard, root, 1] = first, count
-    return count if w.loss == MEAN else len(w.y)
+    return count if w.loss == MEAN else w.rows
 
 
 @kernel
@@ -83,7 +83,7 @@ def plant(w: Any, root: int) -> None:
 
 
 @kernel
-def adopt_splits(w: Any, candidates: np.ndarray, scope: int) -> None:
+def adopt_splits(w: Any, scope: int) -> None:
     """Give each open node the best split that any thread found. Ties go to the first column."""
     state, pooled = w.state, pools(w, scope)
     state.unsplit = 0
@@ -91,8 +91,8 @@ def adopt_splits(w: Any, candidates: np.ndarray, scope: int) -> None:
         node = w.nodes[w.frontier[0, place]]
         if not node.open or node.gain > 0:
             continue
-        for thread in range(len(candidates)):
-            best = candidates[thread, 0 if pooled else place]
+        for thread in range(w.threads):
+            best = w.candidates[state.board, thread, 0 if pooled else place]
             if best.gain > node.gain or (best.gain == node.gain and best.column < node.column):
                 node.gain, node.column, node.cut = best.gain, best.column, best.cut
                 node.missing = best.missing
@@ -144,7 +144,7 @@ def realised_gain(w: Any, left: int) -> float:
 @kernel
 def advance(w: Any) -> None:
     """Settle the new children and list the next level: each smaller child before its sibling."""
-    state, following, count = w.state, w.frontier[1], 0
+    state, following, count = w.state, at(w.frontier, w.frontier.shape[1]), 0
     state.level += 1
     for place in range(state.frontier):
         index = w.frontier[0, place]

@@ -61,9 +61,9 @@ def turned_cut(node: Any) -> tuple[Any, int]:
 def divide_rows(w: Any, node: Any, rows: Any, count: int, out: Any) -> int:
     """Copy rows to `out`, the left child's first, and return how many those are."""
     about, rights, (turn, cut) = w.columns[node.column], 0, turned_cut(node)
-    codes = at(w.codes, about.source * len(w.y))
+    codes = at(w.codes, about.source * w.rows)
     if about.kind == NUMERIC:
-        bins = at(w.by_column, node.column * len(w.y))
+        bins = at(w.by_column, node.column * w.rows)
         in_order = (node.level == 0) & (w.loss != MEAN)
         seen, rights = send_by_vector(bins, turn, cut, rows, count, out, in_order)
         for i in range(seen, count):
@@ -85,7 +85,7 @@ def divide_rows(w: Any, node: Any, rows: Any, count: int, out: Any) -> int:
 @kernel
 def label_children(w: Any, node: Any, rows: Any, count: int) -> None:
     """Note each row's leaf at once, where nothing needs the leaves' lists of rows."""
-    bins, leaves = at(w.by_column, node.column * len(w.y)), at(w.leaves, 0)
+    bins, leaves = at(w.by_column, node.column * w.rows), at(w.leaves, 0)
     left, (turn, cut) = np.int64(node.left), turned_cut(node)
     for i in range(count):
         row = np.int64(rows[i])
@@ -122,7 +122,7 @@ def sum_children(w: Any, index: int) -> None:
             right = np.int64(kind == ONE_HOT)
             total = cells[node.cut] - (cells[0] if node.missing == MISSING_RIGHT else 0)
         else:
-            packed, right, total = at(w.packed, k * len(w.y)), np.int64(2 * rows > node.rows), 0
+            packed, right, total = at(w.packed, k * w.rows), np.int64(2 * rows > node.rows), 0
             for shard in range(len(w.spans)):
                 listed, count = rows_of(w, left + right, shard)
                 for i in range(count):

@@ -9,7 +9,7 @@ import numpy as np
 
 from catgrid.trees.gradients import LOW, scale_for
 from catgrid.trees.histograms import rows_of
-from catgrid.trees.jit import kernel
+from catgrid.trees.jit import at, kernel
 from catgrid.trees.scalars import greater, lesser
 from catgrid.trees.settings import MEAN
 
@@ -60,7 +60,7 @@ def average_exactly(w: Any, root: int) -> None:
     """Replace the nodes' fixed-point values by float64 means."""
     last = w.state.nodes
     for index in range(last - 1, root - 1, -1):
-        node, sums, left = w.nodes[index], w.values[index], w.nodes[index].left
+        node, sums, left = w.nodes[index], at(w.values, index * w.outputs), w.nodes[index].left
         node.mass = w.nodes[left].mass + w.nodes[left + 1].mass if left else 0
         for k in range(w.outputs):
             sums[k] = w.values[left, k] + w.values[left + 1, k] if left else 0

@@ -159,13 +159,19 @@ def propose_pooled(w: Any, column: int, best: Any, scope: int) -> None:
         store(gains, j, zero)
 
 
+@inlined
+def best_for(w: Any, place: int) -> Any:
+    """This thread's best split so far, for the node at a place in the frontier."""
+    return w.candidates[w.state.board, w.thread, place]
+
+
 @kernel
-def search_block(w: Any, candidates: np.ndarray, first: int, last: int, scope: int) -> None:
+def search_block(w: Any, first: int, last: int, scope: int) -> None:
     lead, pooling = w.columns[first], pools(w, scope)
     kept, in_bytes = lead.kept != 0, lead.stride > 0
     for place in range(w.state.frontier):
         index = w.frontier[0, place]
-        node, best = w.nodes[index], candidates[0 if pooling else place]
+        node, best = w.nodes[index], best_for(w, 0 if pooling else place)
         # A level's first search fills the slots of the nodes that the level began with.
         new = scope == SAMPLED and node.level == w.state.level and kept
         if new and node.derived:  # its slot still holds its parent's histograms
@@ -184,18 +190,18 @@ def search_block(w: Any, candidates: np.ndarray, first: int, last: int, scope: i
                 scan_one_hot(w, index, column, best, scope, ready or in_bytes)
     if pooling:
         for column in range(first, last):
-            propose_pooled(w, column, candidates[0], scope)
+            propose_pooled(w, column, best_for(w, 0), scope)
 
 
 @kernel
-def search(w: Any, candidates: np.ndarray, scope: int) -> None:
+def search(w: Any, scope: int) -> None:
     """Propose the best splits in this thread's columns, for the open nodes that have none yet."""
     state = w.state
     for place in range(state.frontier):
-        candidates[place].gain = 0
+        best_for(w, place).gain = 0
     for block in range(len(w.blocks)):
         first, last = w.blocks[block, 0], w.blocks[block, 1]
         if scope == CHOSEN:
             first, last = greater(first, state.column), lesser(last, state.column + 1)
         if first < last:
-            search_block(w, candidates, first, last, scope)
+            search_block(w, first, last, scope)

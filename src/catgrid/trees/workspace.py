@@ -66,6 +66,7 @@ class Workspace(NamedTuple):
     tall: bool  # whether kept histograms are summed a shard at a time, ahead of the search
     weighted: bool  # whether rows may differ in `weight` or `repeats`
     kept: int  # slots in each part
+    rows: int
     features: int
     learning_rate: float
     min_leaf: float
@@ -183,6 +184,7 @@ def allocate(binned: Binned, task: Task, settings: Settings, threads: int) -> li
         tall=layout.tall,
         kept=layout.kept,
         weighted=bool(sampled or np.ptp(task.weight) or np.ptp(task.repeats)),
+        rows=layout.rows,
         features=binned.features,
         learning_rate=float(settings.learning_rate),
         min_leaf=float(settings.min_leaf),
