@@ -70,7 +70,7 @@ encoding: # as in `catgrid compare`
   target_stat: { weighted: true }
   embedding:
     network: ${model.net}
-max_rows: 3000 # null for every row
+max_rows: 10000 # null for every row
 folds: 2
 seeds: [0]
 blend: false
