@@ -19,8 +19,6 @@ from catgrid.encodings.embedding import Embedding
 from catgrid.encodings.transformer import Transformer
 from catgrid.models.mlp import MLP
 
-pytestmark = pytest.mark.filterwarnings("ignore:Fit a model only on the rows")
-
 QUICK = MLP(min_steps=60, epochs=2, hidden=[16])
 ALL = [
     unsupervised.OneHot(),
@@ -269,11 +267,6 @@ def test_timestamps_pass_through_unmerged(kind):
     for encoded in encoder.fit_transform(table, Y), encoder.transform(table):
         np.testing.assert_array_equal(sparse.csr_array(encoded).toarray()[:, :2], expected)
     assert kind(numeric=["n"]).fit_transform(table, Y).dtype == np.float32
-
-
-def test_holdout_statistics_warn_of_the_rows_that_see_their_own_targets():
-    with pytest.warns(UserWarning, match="HoldoutStatistic.rows_"):
-        statistics.HoldoutStatistic().fit_transform(X, Y)
 
 
 def test_an_embedding_does_not_depend_on_the_targets_unit():

@@ -13,8 +13,6 @@ from catgrid.encodings.statistics import (
     OrderedStatistic,
 )
 
-pytestmark = pytest.mark.filterwarnings("ignore:Fit a model only on the rows")
-
 HONEST = [OrderedStatistic, CrossFittedStatistic]
 
 
@@ -51,7 +49,7 @@ def test_a_file_sorted_by_target_does_not_sort_the_statistic():
     assert np.mean(codes, axis=0) == pytest.approx(0.5, abs=0.06)
 
 
-@pytest.mark.parametrize("kind", HONEST)
+@pytest.mark.parametrize("kind", [*HONEST, HoldoutStatistic])
 def test_a_rows_own_target_does_not_reach_its_code(kind):
     rng = np.random.default_rng(0)
     X, y = column(rng.integers(4, size=60)), rng.integers(2, size=60).astype(float)
@@ -69,7 +67,7 @@ def test_later_targets_change_no_code(kind):
     before = kind().fit_transform(X, Target(y, time=year))
     after = kind().fit_transform(X, Target(np.where(year == 2018, 99, y), time=year))
     np.testing.assert_array_equal(before, after)
-    assert np.isfinite(before[year > 2015]).all()
+    assert np.isfinite(before[year > (2016 if kind is HoldoutStatistic else 2015)]).all()
 
 
 @pytest.mark.parametrize("kind", HONEST)

@@ -1,6 +1,5 @@
 """What all encodings share: the scikit-learn interface around `fit_design` and `design`."""
 
-import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from inspect import signature
@@ -139,12 +138,6 @@ class Encoder(TransformerMixin, BaseEstimator):
     def fit_transform(self, X: Any, y: Any = None) -> Any:
         """Encode the training rows, which for a target statistic differs from `transform`."""
         design = self._fit(X := as_frame(X), y)
-        if self.rows_ is not None:
-            warnings.warn(
-                f"Fit a model only on the rows in {type(self).__name__}.rows_, since the others "
-                "show their own targets. A pipeline cannot: use CrossFittedStatistic there.",
-                stacklevel=3,  # past scikit-learn's wrapper
-            )
         return self._matrix(X, design)
 
     def transform(self, X: Any) -> Any:

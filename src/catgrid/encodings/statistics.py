@@ -117,7 +117,10 @@ class LeaveOneOutStatistic(GreedyStatistic):
 
 
 class HoldoutStatistic(GreedyStatistic):
-    """Half of the rows (with time, the earlier) give the statistics; the model gets `rows_`."""
+    """Half of the rows (with time, the earlier) give the statistics; the model gets `rows_`.
+
+    A pipeline fits every row, so that half is encoded from `rows_`, or with time is missing.
+    """
 
     def learn(self, X: Design, target: Target | None) -> Design:
         target = required(target)
@@ -129,8 +132,12 @@ class HoldoutStatistic(GreedyStatistic):
             classes, first = np.unique(target.y, return_index=True)
             later[first[~np.isin(classes, target.y[later])]] = True
         self.rows_, visible = np.flatnonzero(later), visible & ~later
-        self.tables_ = [self._table(column, self._values(target), visible) for column in X.coded]
-        return self.encode(X)
+        values, instead = self._values(target), later & (target.time is None)
+        self.tables_ = [self._table(column, values, visible) for column in X.coded]
+        encoded = self.encode(X)
+        if own := [self._table(c, values, instead)[c.codes[~later]] for c in X.coded]:
+            encoded.numeric[~later, len(X.names) :] = np.hstack(own)
+        return encoded
 
 
 @settings
