@@ -17,6 +17,7 @@ from mlflow import MlflowClient
 
 from catgrid.tracking import moves, store
 from catgrid.tracking.sync import SYNCED, sync
+from catgrid.workflow import messages
 
 FORK = multiprocessing.get_context("fork")
 TRIALS = [
@@ -336,7 +337,9 @@ def test_any_folder_gets_one_store_whatever_the_cache_holds(
     monkeypatch.chdir(start)
     line = sync(first, Path(name))
     (folder,) = start.iterdir()
-    assert folder.name == name and shlex.split(line)[-1] == str(folder)
+    monkeypatch.setattr(messages, "manifest", lambda _: {"answer": ""})
+    said = messages.published(folder, folder, line, logged=True).splitlines()[-1]
+    assert folder.name == name and shlex.split(said)[-3:] == ["catgrid", "ui", name]
     with opened(folder) as client:
         assert config_of(client, runs_in(client)["cart"])["config"] == first.records[0].config
 
