@@ -113,7 +113,7 @@ def test_an_out_folders_one_experiment_is_named_after_its_latest_table(
     assert "Logged a.csv" in sync(results(record("a"), name="compare", title="a.csv"), tmp_path)
     frame = results(record("b"), name="compare", title="the data frame")
     frame.tasks["level"].config.clear()
-    sync(frame, tmp_path, [record("a")])
+    sync(frame, tmp_path, lambda: [record("a")])
     with opened(tmp_path) as client:
         assert len(client.search_experiments()) == 2  # with MLflow's Default
         assert set(runs_in(client, "price in the data frame")) == {"a", "b"}

@@ -7,6 +7,7 @@ import signal
 import sqlite3
 import subprocess
 import sys
+import weakref
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import closing
 from importlib.metadata import version
@@ -15,7 +16,7 @@ from pathlib import Path
 import pytest
 from mlflow import MlflowClient
 
-from catgrid.tracking import moves, store
+from catgrid.tracking import moves, reconcile, store
 from catgrid.tracking.sync import SYNCED, sync
 from catgrid.workflow import messages
 
@@ -241,6 +242,25 @@ def test_a_kill_after_any_write_ends_like_an_undisturbed_sync(
         assert outcome(calls) == (True, undisturbed)
 
 
+def test_runs_are_held_a_page_at_a_time(tmp_path, record, results, runs_in, monkeypatch):
+    held, most = weakref.WeakValueDictionary(), []
+    log = reconcile.Reconciler._log
+
+    def watched(self, run, wanted):
+        held.update({id(run): run, id(wanted): wanted})
+        most.append(len(held))
+        log(self, run, wanted)
+
+    monkeypatch.setattr(reconcile.Reconciler, "_log", watched)
+    monkeypatch.setattr(reconcile, "PAGE", 3)
+    monkeypatch.setattr("catgrid.tracking.client.PAGE", 3)
+    sync(results(*(record(f"m{k}") for k in range(10))), tmp_path)
+    sync(results(*(record(f"m{k}") for k in range(1, 11))), tmp_path)
+    runs = runs_in(tmp_path)
+    assert len(runs) == 11 and flagged(runs, "superseded") == {"m0"}
+    assert len(most) == 40 and max(most) <= 8
+
+
 def test_a_store_whose_creation_was_killed_does_not_count(tmp_path, first, runs_in):
     assert killed_after(1, first, tmp_path)
     assert not (tmp_path / "mlflow.db").exists()
@@ -251,7 +271,7 @@ def test_a_store_whose_creation_was_killed_does_not_count(tmp_path, first, runs_
 def test_a_deleted_store_is_rebuilt_with_its_superseded_runs(root, first, record, runs_in):
     sync(first, root)
     (root / "mlflow.db").unlink()
-    sync(first, root, [record("old"), record("cart", 0.2)])
+    sync(first, root, lambda: [record("old"), record("cart", 0.2)])
     runs = runs_in(root)
     assert (set(runs), flagged(runs, "superseded")) == ({"cart", "mlp", "old"}, {"old"})
 

@@ -1,5 +1,7 @@
 """An experiment's tables, figures and report."""
 
+from collections.abc import Iterator
+from itertools import chain
 from pathlib import Path
 
 from catgrid.core.files import as_typed
@@ -18,10 +20,10 @@ from catgrid.report.templating import fill
 def render(results: Results, folder: Path) -> str:
     """Write every output into an empty folder, and return the answer for a terminal."""
     tasks, every_run = _scores(results), runs.runs(results)
-    files = _document_files(document := outline(results, tasks)) | _data_files(tasks)
+    files = _document_files(document := outline(results, tasks))
     files["runs.csv"] = csv(every_run)
     files["comparison.csv"] = csv(runs.comparison(results, every_run))
-    for name, text in files.items():
+    for name, text in chain(files.items(), _data_files(results, tasks)):
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_bytes(text.encode())
     write_predictions(results, folder / "predictions.parquet")
@@ -73,13 +75,13 @@ def _document_files(document: Document) -> dict[str, str]:
     return files | {"report.html": _page(document, figures)}
 
 
-def _data_files(tasks: list[Scores]) -> dict[str, str]:
-    files: dict[str, str] = {}
-    names = FileNames()
+def _data_files(results: Results, tasks: list[Scores]) -> Iterator[tuple[str, str]]:
+    names, written = FileNames(), set[str]()
     for scores in tasks:
         frames = scores.subject.files(scores)
-        for column, (first, *_) in embeddings.learned(scores.task, "trained").items():
-            frames[f"embeddings/{names(scores.task.name, column)}.csv"] = embeddings.exported(first)
-        for name in frames.keys() - files.keys():
-            files[name] = csv(frames[name], scores.synthetic)
-    return files
+        task = scores.task.whole() if results.config.get("explain") else scores.task
+        for column, (first, *_) in embeddings.learned(task, "trained").items():
+            frames[f"embeddings/{names(task.name, column)}.csv"] = embeddings.exported(first)
+        for name in frames.keys() - written:
+            yield name, csv(frames[name], scores.synthetic)
+        written.update(frames)

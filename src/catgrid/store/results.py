@@ -22,6 +22,7 @@ from catgrid.store.ownership import LATEST
 FORMAT = 2  # the folders of format 1 had none of these files; see `results_v1`
 EXPERIMENT_FORMAT = 1
 TABLES = ("importance", "embeddings", "future")
+LARGE = "embeddings"  # it has a vector for each level
 PARTS = [part.name for part in fields(Fold)][1:]
 
 
@@ -77,7 +78,7 @@ def load_task(name: str, folder: Path, shelf: Path, whole: bool = True) -> TaskR
             Later(column, *(read(f"{part.name}{number}") for part in fields(Later)[1:]))
             for number, column in enumerate(index["later"])
         ]
-    paths = {table: own / f"{table}.parquet" for table in TABLES}
+    paths = {table: own / f"{table}.parquet" for table in TABLES if whole or table != LARGE}
     tables = {k: read_parquet(path).to_pandas() for k, path in paths.items() if path.exists()}
     data = Dataset.load(own / "dataset.parquet", rows=whole)
     return TaskResults(

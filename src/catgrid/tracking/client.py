@@ -10,6 +10,7 @@ import os
 import sys
 from collections.abc import Iterator
 
+PAGE = 250  # runs that are read at once
 DEFAULTS = {
     "MLFLOW_DISABLE_TELEMETRY": "true",
     "MLFLOW_MODEL_CATALOG_URI": "",  # or its pages fetch a list of language models
@@ -38,7 +39,9 @@ def all_runs(client: MlflowClient, experiment: str, where: str = "") -> Iterator
     """Deleted ones included."""
     token = None
     while True:
-        page = client.search_runs([experiment], where, entities.ViewType.ALL, page_token=token)
+        page = client.search_runs(
+            [experiment], where, entities.ViewType.ALL, max_results=PAGE, page_token=token
+        )
         yield from page
         if not (token := page.token):
             return

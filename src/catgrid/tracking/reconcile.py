@@ -6,17 +6,48 @@ notes, artifacts and runs that are not catgrid's are left alone.
 
 import json
 import time
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import islice
+from typing import NamedTuple, Self
 
 from catgrid.engine.results import Results
-from catgrid.tracking.client import MlflowClient, MlflowException, all_runs, entities, is_active
+from catgrid.tracking.client import (
+    PAGE,
+    MlflowClient,
+    MlflowException,
+    all_runs,
+    entities,
+    is_active,
+)
 from catgrid.tracking.published import attach
 from catgrid.tracking.server import user
 from catgrid.tracking.store import is_gone, local_path
-from catgrid.tracking.wanted import CURRENT, FOLD_CHOICE, IN_USE, KEY, PARENT, SUPERSEDED, WantedRun
+from catgrid.tracking.wanted import (
+    CURRENT,
+    FOLD_CHOICE,
+    IN_USE,
+    KEY,
+    PARENT,
+    SUPERSEDED,
+    Wanted,
+    WantedRun,
+)
 
 CLAIM, CONFIG, PASSES = "catgrid.folder.", "config.json", 6
 OUTCOME_TAGS = {"reason", "log", "left_out"}  # a later outcome may not have them
+
+
+class Known(NamedTuple):
+    """All that is kept of a run between pages, since a whole one takes tens of kilobytes."""
+
+    deleted: bool
+    id: str
+    claims: dict[str, str]
+
+    @classmethod
+    def of(cls, run: entities.Run) -> Self:
+        return cls(not is_active(run.info), run.info.run_id, _claims(run.data.tags))
 
 
 @dataclass
@@ -27,26 +58,32 @@ class Reconciler:
     on_disk: bool  # the store is a file, so its artifacts are on this machine
     draft: bool = False  # nothing is stored until the end, and nobody else writes
 
-    def update(self, wanted_runs: list[WantedRun], results: Results) -> None:
+    def update(self, wanted: Wanted, results: Results) -> None:
         """No lock reaches other machines, so look again until a pass finds nothing to add."""
         for left in reversed(range(1 if self.draft else PASSES)):
             try:
-                if not self._pass(wanted_runs, runs := self._runs()):
+                if not self._pass(wanted(), known := self._known()):
                     break
             except MlflowException as error:
                 # Another machine has just removed our run as a duplicate, or is writing to it too.
                 if not left or error.error_code not in ("INVALID_PARAMETER_VALUE", "BAD_REQUEST"):
                     raise
-        for key in (wanted.key for wanted in wanted_runs if IN_USE in wanted.roles):
-            attach(self.client, runs[key].info.run_id, results, self.on_disk)
+        for run in known.values():
+            if IN_USE in run.claims.get(self.claim, "").split(", ") and not run.deleted:
+                attach(self.client, run.id, results, self.on_disk)
 
-    def _pass(self, wanted_runs: list[WantedRun], runs: dict[str, entities.Run]) -> bool:
+    @property
+    def claim(self) -> str:
+        return CLAIM + self.folder
+
+    def _pass(self, wanted_runs: Iterable[WantedRun], known: dict[str, Known]) -> bool:
         """True if it created runs or changed this folder's claim on any."""
-        claim = CLAIM + self.folder
-        before = {key: run.data.tags[claim] for key, run in runs.items() if claim in run.data.tags}
-        for wanted in wanted_runs:
-            nesting = {PARENT: runs[wanted.parent].info.run_id} if wanted.parent else {}
-            if (run := runs.get(wanted.key)) is None:
+        before = {key: run.claims.get(self.claim) for key, run in known.items()}
+        unwanted = {key for key, claim in before.items() if claim and not known[key].deleted}
+        for wanted, run in self._beside_theirs(wanted_runs, known):
+            unwanted.discard(wanted.key)
+            nesting = {PARENT: known[wanted.parent].id} if wanted.parent else {}
+            if run is None:
                 tags = {KEY: wanted.key, "mlflow.user": user()} | wanted.tags | nesting
                 tags |= self._standing({}, wanted.roles)
                 run = self.client.create_run(self.experiment, wanted.start, tags, wanted.name)
@@ -54,28 +91,42 @@ class Reconciler:
                 if CURRENT not in wanted.roles:
                     continue
                 self.client.restore_run(run.info.run_id)
-            runs[wanted.key] = run
             self._tag(run, self._standing(run.data.tags, wanted.roles) | nesting)
             self._log(run, wanted)
-        for key in before.keys() - {wanted.key for wanted in wanted_runs}:
-            if is_active(runs[key].info):
-                self._tag(runs[key], self._standing(runs[key].data.tags, (SUPERSEDED,)))
-        return any(run.data.tags.get(claim) != before.get(key) for key, run in runs.items())
+            known[wanted.key] = Known.of(run)._replace(deleted=False)
+        for key in unwanted:
+            if before[key] != SUPERSEDED:
+                run = self.client.get_run(known[key].id)
+                self._tag(run, self._standing(run.data.tags, (SUPERSEDED,)))
+                known[key] = Known.of(run)
+        return any(run.claims.get(self.claim) != before.get(key) for key, run in known.items())
 
-    def _runs(self) -> dict[str, entities.Run]:
+    def _beside_theirs(
+        self, wanted_runs: Iterable[WantedRun], known: dict[str, Known]
+    ) -> Iterator[tuple[WantedRun, entities.Run | None]]:
+        """Each with the store's run, if it has one. Those are read a page at a time."""
+        remaining = iter(wanted_runs)
+        while page := list(islice(remaining, PAGE)):
+            ids = ", ".join(f"'{known[each.key].id}'" for each in page if each.key in known)
+            found = all_runs(self.client, self.experiment, f"run_id IN ({ids})") if ids else ()
+            runs = {run.data.tags[KEY]: run for run in found}
+            yield from ((each, runs.get(each.key)) for each in page)
+
+    def _known(self) -> dict[str, Known]:
         """Our runs by key. Machines that raced to log one key all agree on which run stays."""
-        runs: dict[str, entities.Run] = {}
-        ours = (run for run in all_runs(self.client, self.experiment) if KEY in run.data.tags)
-        for run in sorted(ours, key=lambda r: (r.info.lifecycle_stage, r.info.run_id)):
-            stays = runs.setdefault(run.data.tags[KEY], run)
-            if stays is not run and is_active(run.info):
-                self._tag(stays, _claims(run.data.tags) | stays.data.tags)
-                self.client.delete_run(run.info.run_id)
-        return runs
+        every = all_runs(self.client, self.experiment)
+        ours = [(run.data.tags[KEY], Known.of(run)) for run in every if KEY in run.data.tags]
+        known: dict[str, Known] = {}
+        for key, run in sorted(ours, key=lambda pair: (pair[1].deleted, pair[1].id)):
+            if (stays := known.setdefault(key, run)) is not run and not run.deleted:
+                self._tag(whole := self.client.get_run(stays.id), run.claims | stays.claims)
+                self.client.delete_run(run.id)
+                known[key] = Known.of(whole)
+        return known
 
     def _standing(self, tags: dict[str, str], roles: tuple[str, ...]) -> dict[str, str]:
         """The tags that change. A run that several folders hold is current while one says so."""
-        ours = {CLAIM + self.folder: ", ".join(roles)}
+        ours = {self.claim: ", ".join(roles)}
         held = {role for claim in _claims(tags | ours).values() for role in claim.split(", ")}
         flags = {"superseded": CURRENT not in held, "fold_choice": FOLD_CHOICE in held}
         flags["selected"] = FOLD_CHOICE in held or IN_USE in held

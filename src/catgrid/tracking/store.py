@@ -1,4 +1,4 @@
-"""A tracking store in a SQLite file, which MLflow edits as a draft in memory.
+"""A tracking store in a SQLite file, which MLflow edits as a draft.
 
 MLflow commits four times a run. A draft spares those waits for the disk without SQLite's
 write-ahead log, which fails on network disks, and a kill leaves all of it or none.
@@ -8,7 +8,6 @@ import os
 import sqlite3
 import sys
 import tempfile
-import uuid
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, chdir, closing, contextmanager, suppress
 from dataclasses import dataclass
@@ -69,25 +68,27 @@ class Store:
 
         Unless `replace` is set, a file that is not a sound store is an error, and stays as it is.
         """
+        from catgrid.tracking.scratch import scratch_database
+
         with (
-            _in_memory() as (memory, uri),
-            self._edited(memory) if self.is_sound() else self._created(memory, uri, replace),
+            scratch_database() as (draft, uri),
+            self._edited(draft) if self.is_sound() else self._created(draft, uri, replace),
         ):
             yield uri
 
     @contextmanager
-    def _edited(self, memory: sqlite3.Connection) -> Iterator[None]:
+    def _edited(self, draft: sqlite3.Connection) -> Iterator[None]:
         with _opened(self.path) as file, _opened(self.path) as reader:
             file.execute("PRAGMA journal_mode = DELETE")
             # This lock outlasts the transaction. Others may read, but a note that is typed
             # meanwhile must wait, or the draft would overwrite it.
             file.executescript("BEGIN IMMEDIATE; PRAGMA locking_mode = EXCLUSIVE; ROLLBACK")
-            reader.backup(memory)
+            reader.backup(draft)
             yield
-            memory.backup(file)
+            draft.backup(file)
 
     @contextmanager
-    def _created(self, memory: sqlite3.Connection, uri: str, replace: bool) -> Iterator[None]:
+    def _created(self, draft: sqlite3.Connection, uri: str, replace: bool) -> Iterator[None]:
         if self.path.exists() and self.path.stat().st_size:
             if not replace:
                 raise sqlite3.DatabaseError("the file is damaged, or is not an MLflow store")
@@ -96,9 +97,9 @@ class Store:
             print(f"The MLflow store was unusable and is kept as {kept}.", file=sys.stderr)
         for journal in ("-journal", "-wal", "-shm"):  # an old one would corrupt the new file
             Path(f"{self.path}{journal}").unlink(missing_ok=True)
-        _fill_empty(memory, uri)
+        _fill_empty(draft, uri)
         yield
-        _save(memory, self.path)
+        _save(draft, self.path)
 
 
 def local_path(uri: str) -> Path | None:
@@ -110,7 +111,7 @@ def is_gone(uri: str, file: str) -> bool:
     return bool((folder := local_path(uri)) and not (folder / file).is_file())
 
 
-def _fill_empty(memory: sqlite3.Connection, uri: str) -> None:
+def _fill_empty(draft: sqlite3.Connection, uri: str) -> None:
     """Give a database MLflow's tables. Its migrations are slow, so their outcome is cached."""
     from catgrid.tracking.client import MlflowClient
 
@@ -118,29 +119,19 @@ def _fill_empty(memory: sqlite3.Connection, uri: str) -> None:
     with suppress(OSError, sqlite3.Error):
         if Store(cached).is_sound():
             with _opened(cached) as file:
-                return file.backup(memory)
+                return file.backup(draft)
     # MLflow files its Default experiment under the working folder, which must suit every store.
     home = os.path.expanduser("~")  # noqa: PTH111 (Path's raises for a user without one)
     with chdir(home if Path(home).is_dir() else tempfile.gettempdir()):
         MlflowClient(uri)
     with suppress(OSError, sqlite3.Error):
-        _save(memory, cached)
+        _save(draft, cached)
 
 
-def _save(memory: sqlite3.Connection, path: Path) -> None:
-    with atomic(path) as scratch, _opened(scratch) as file:
-        memory.backup(file)
+def _save(draft: sqlite3.Connection, path: Path) -> None:
+    with atomic(path) as partial, _opened(partial) as file:
+        draft.backup(file)
 
 
 def _opened(path: Path) -> closing[sqlite3.Connection]:
     return closing(sqlite3.connect(path, timeout=20))
-
-
-@contextmanager
-def _in_memory() -> Iterator[tuple[sqlite3.Connection, str]]:
-    """A new database, and MLflow's address for it."""
-    name = f"file:{uuid.uuid4().hex}?mode=memory&cache=shared"
-    with closing(sqlite3.connect(name, uri=True)) as memory:
-        yield memory, f"sqlite:///{name}&uri=true"
-        with closing(sqlite3.connect(":memory:")) as nothing:
-            nothing.backup(memory)  # frees it, as MLflow never closes a connection

@@ -3,6 +3,7 @@
 import socket
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, nullcontext
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +14,7 @@ from catgrid.engine.results import Results
 from catgrid.saved.model_folder import DATA
 from catgrid.tracking.server import VARIABLE, Server, configured, user
 from catgrid.tracking.store import NAME, Store
-from catgrid.tracking.wanted import WantedRun, wanted_runs
+from catgrid.tracking.wanted import Wanted, wanted_runs
 
 SYNCED, IDENTITY, FORMAT = ".mlflow-synced.json", ".mlflow-folder.json", 1
 
@@ -28,15 +29,16 @@ class Unreachable(CatgridError):
         )
 
 
-def sync(results: Results, root: Path, superseded: Iterable[Record] = ()) -> str:
+def sync(results: Results, root: Path, superseded: Callable[[], Iterable[Record]] = tuple) -> str:
     """Give every cell and record exactly one run, and return a line that says where they went."""
     root = root.resolve()
     if not (server := configured()):
-        name = _sync_own(Store(root / NAME), results, wanted_runs(results, superseded))
+        name = _sync_own(Store(root / NAME), results, lambda: wanted_runs(results, superseded()))
         return f"Logged {name} to MLflow."
     if fault := server.fault():
         raise Unreachable(server.public, fault)
-    wanted = wanted_runs(results, ())  # superseded records may be in another table's experiment
+    # Superseded records may be in another table's experiment.
+    wanted = partial(wanted_runs, results, ())
     with locked(root / f"{IDENTITY}.lock"), _explained(server.public, server.scrub):
         return _sync_shared(server, _identity(root), results, wanted)
 
@@ -50,11 +52,11 @@ def _name(results: Results) -> str:
     return about.title if is_file else f"{about.target} in {about.title}"
 
 
-def _sync_own(store: Store, results: Results, wanted: list[WantedRun]) -> str:
+def _sync_own(store: Store, results: Results, wanted: Wanted) -> str:
     """Unless the results or the file changed since the last time, MLflow is not even imported."""
     stamp, name = store.path.with_name(SYNCED), _name(results)
     files = [results.folder / "report.html", results.folder / "model" / DATA]
-    runs = [(run.key, run.metrics, run.tags, run.roles) for run in wanted]
+    runs = [digest(run.key, run.metrics, run.tags, run.roles) for run in wanted()]
     content = digest(name, runs, [sha256(file) for file in files if file.is_file()])
     with _explained(store.path), store.lock():
         last = _read(stamp)
@@ -77,7 +79,7 @@ def _sync_own(store: Store, results: Results, wanted: list[WantedRun]) -> str:
     return name
 
 
-def _sync_shared(server: Server, folder: str, results: Results, wanted: list[WantedRun]) -> str:
+def _sync_shared(server: Server, folder: str, results: Results, wanted: Wanted) -> str:
     from catgrid.tracking import experiments, moves
     from catgrid.tracking.client import MlflowClient
     from catgrid.tracking.reconcile import CLAIM, Reconciler

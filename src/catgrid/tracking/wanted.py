@@ -5,10 +5,11 @@ import re
 import shlex
 import textwrap
 import time
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import partial
+from itertools import chain
 from typing import Any
 
 from catgrid.core.files import digest
@@ -44,22 +45,32 @@ class WantedRun:
     parent: str = ""  # the key of the run that it is nested under
 
 
-def wanted_runs(results: Results, superseded: Iterable[Record]) -> list[WantedRun]:
-    """A run per row of comparison.csv, per distinct record and per trial, parents first."""
-    rows = tables.comparison(results, tables.runs(results)).to_dict("records")
-    found: list[WantedRun] = []
+Wanted = Callable[[], Iterable[WantedRun]]  # lists them anew for each pass
+
+
+def wanted_runs(results: Results, superseded: Iterable[Record]) -> Iterator[WantedRun]:
+    """A run per row of comparison.csv, per distinct record and per trial, parents first.
+
+    The tasks are read in turn, so that many fit in memory.
+    """
+    older = (_with_trials(r, _fold_run(r, (SUPERSEDED,), results)) for r in superseded)
+    seen: set[str] = set()
+    for run in chain(_current(results), chain.from_iterable(older)):
+        if run.key not in seen:
+            seen.add(run.key)
+            yield run
+
+
+def _current(results: Results) -> Iterator[WantedRun]:
+    rows = tables.comparison(results, tables.runs(results))
     for task in (each.whole() for each in results.tasks.values()):
-        cells = (row for row in rows if row["task"] == task.name)
+        cells = rows[rows["task"] == task.name].to_dict("records")
         for rank, row in enumerate(sorted(cells, key=partial(_order, task)), start=1):
             records = [r for r in task.records if r.cell == (row["encoding"], row["model"])]
             runs = [_fold_run(record, _roles(record, task), results) for record in records]
-            found.append(summary := _summary(row, rank, runs, task))
+            yield (summary := _summary(row, rank, runs, task))
             for record, run in zip(records, runs, strict=True):
-                found += _with_trials(record, replace(run, parent=summary.key))
-    for record in superseded:
-        found += _with_trials(record, _fold_run(record, (SUPERSEDED,), results))
-    first: dict[str, WantedRun] = {}
-    return [run for run in found if first.setdefault(run.key, run) is run]
+                yield from _with_trials(record, replace(run, parent=summary.key))
 
 
 def _order(task: TaskResults, row: dict[str, Any]) -> tuple[int, float]:

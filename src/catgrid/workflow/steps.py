@@ -1,5 +1,6 @@
 """The steps around training, which are the same with and without Snakemake."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 from pkgutil import resolve_name
@@ -9,6 +10,7 @@ from catgrid.core.config import Config, plain
 from catgrid.core.errors import CatgridError
 from catgrid.core.files import write_bytes
 from catgrid.engine.explanations import Fits
+from catgrid.engine.record import Record
 from catgrid.engine.results import Results, TaskResults
 from catgrid.engine.task import Task
 from catgrid.saved import model_folder
@@ -82,9 +84,11 @@ def track(folder: Path, root: Path) -> tuple[str, bool]:
 
     results, shelf = stored.load(folder), folder / "records"
     older = {path.stem for path in shelf.glob("*.parquet")} - {r.key for r in results.records}
+
+    def superseded() -> Iterator[Record]:
+        return filter(None, (records.find(shelf, key) for key in sorted(older)))
+
     try:
-        return sync(
-            results, root, filter(None, (records.find(shelf, k) for k in sorted(older)))
-        ), True
+        return sync(results, root, superseded), True
     except Unreachable as error:
         return str(error), False
