@@ -3,7 +3,7 @@
     python benchmarks/scale.py SCRATCH [NAME ...]
 
 Measures the named cases, or all, unless SCRATCH has their figures, and then writes the page from
-the figures there. It takes about 15 minutes on two idle cores, and runs on Linux.
+the figures there. It takes about 25 minutes on two idle cores, and runs on Linux.
 """
 
 import re
@@ -15,8 +15,8 @@ from contextlib import suppress
 from pathlib import Path
 
 import psutil
-from scale_tables import dated, many_classes, tall, wide
-from timing import CATGRID, children_seconds, publish, table, timed
+from scale_tables import dated, in_time, many_classes, tall, wide
+from timing import CATGRID, children_seconds, compile_bytecode, publish, table, timed
 
 import catgrid
 from catgrid.core.files import read_json, write_json
@@ -24,13 +24,14 @@ from catgrid.core.files import read_json, write_json
 SIZES = {
     "tall_tenth": ("100,000 rows, 10,000 levels", tall, 100_000),
     "tall": ("1,000,000 rows, 100,000 levels", tall, 1_000_000),
+    "in_time": ("1,000,000 rows with `--time`", in_time, 1_000_000),
     "classes_tenth": ("10 classes, 10,000 rows", many_classes, 10),
     "classes": ("100 classes, 10,000 rows", many_classes, 100),
     "wide_tenth": ("190 columns, 10,000 rows", wide, 190),
     "wide": ("1,900 columns, 10,000 rows", wide, 1_900),
     "dated": ("3 date columns, 20,000 rows", dated, 20_000),
 }
-TARGET_MINUTES = {"tall": 10, "classes": 5, "wide": 5}
+TARGET_MINUTES = {"tall": 10, "in_time": 10, "classes": 5, "wide": 5}
 SLOW = ["--effort", "default", "encodings=[mixed]", "models=[oblivious_slow]", "explain=false"]
 SHORTCUTS = {
     "split": ("One split and longer steps", tall, 250_000, [*SLOW, "folds=3"]),
@@ -48,6 +49,7 @@ def compare(frame, folder, options=()):
     folder.mkdir(parents=True)
     frame.to_csv(path := folder / "synthetic.csv", index=False)
     words = [*CATGRID, "compare", path, "--target", "y", "--out", folder / "out", "--cores", CORES]
+    compile_bytecode()
     with (folder / "output.txt").open("w") as output:
         command = psutil.Popen(
             [*map(str, words), *options], stdout=output, stderr=subprocess.STDOUT
@@ -84,7 +86,8 @@ def measure(name, folder):
     if name in SHORTCUTS:
         return shortcut(*SHORTCUTS[name][1:], folder)
     _, make, size = SIZES[name]
-    return compare(make(size), folder) | {"report": timed([*CATGRID, "report", folder / "out"])[1]}
+    found = compare(make(size), folder, ["--time", "day"] if make is in_time else [])
+    return found | {"report": timed([*CATGRID, "report", folder / "out"])[1]}
 
 
 def size_row(name, found):

@@ -33,6 +33,11 @@ def dated(rows):
     return tall(rows).assign(joined=dates[0], ordered=dates[1], paid=dates[2])
 
 
+def in_time(rows):
+    """A tall table whose rows are spread evenly over a thousand days."""
+    return tall(rows).assign(day=np.datetime64("2020-01-01") + np.arange(rows) * 1000 // rows)
+
+
 def many_classes(classes):
     """The effects are log odds, centred so that no class is very rare."""
     frame, effects, rng = generated(ROWS, classes)

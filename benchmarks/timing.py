@@ -6,6 +6,7 @@ import resource
 import subprocess
 import sys
 import time
+from functools import cache
 from pathlib import Path
 
 import catgrid
@@ -15,8 +16,11 @@ from catgrid.core.provenance import hardware
 PUBLISHED = Path(__file__).parents[1] / "results" / "published" / "benchmarks"
 CATGRID = [sys.executable, "-m", "catgrid"]
 
-# pip compiles what it installs, but a checkout may have no bytecode and be told to write none.
-compileall.compile_dir(Path(catgrid.__file__).parent, quiet=2)
+
+@cache
+def compile_bytecode():
+    """pip compiles what it installs, but a checkout may have none and be told to write none."""
+    compileall.compile_dir(Path(catgrid.__file__).parent, quiet=2)
 
 
 def children_seconds():
@@ -28,6 +32,7 @@ def children_seconds():
 def timed(words, threads=None):
     """The command's elapsed seconds, and its processor seconds with those of its children."""
     limits = {f"{name}_NUM_THREADS": str(threads) for name in ("OMP", "MKL", "OPENBLAS") if threads}
+    compile_bytecode()
     before, start = children_seconds(), time.perf_counter()
     done = subprocess.run(map(str, words), env=os.environ | limits, capture_output=True, text=True)
     if done.returncode:

@@ -64,12 +64,42 @@ def test_one_split_keeps_groups_whole(lowered):
     assert sum(len(set(group[rows])) for rows in parts) == len(set(group))
 
 
-def test_one_split_needs_evidence_in_each_part_and_no_time(lowered):
+def test_one_split_needs_evidence_in_each_part(lowered):
     y = np.arange(2000)
     assert shortcuts.one_split(zeros(y < 400, "ab"), TableSplit())
     assert shortcuts.one_split(zeros(y < 100, "ab"), TableSplit()) is None
     assert shortcuts.one_split(zeros(y, group=y % 100), TableSplit()) is None
-    assert shortcuts.one_split(zeros(y, time=y * 1.0), TableSplit()) is None
+    assert shortcuts.one_split(zeros(y < 1000, "ab", time=y * 1.0), TableSplit()) is None
+    assert shortcuts.one_split(zeros(y, time=y // 700 * 1.0), TableSplit()) is None
+
+
+def test_one_split_by_time_validates_and_tests_on_the_latest_whole_days(lowered):
+    day = np.random.default_rng(0).permutation(2000) // 10 * 1.0
+    fold = shortcuts.one_split(zeros(np.arange(2000), time=day), TableSplit())
+    assert fold.fitted_once
+    for rows, days in {
+        "train": range(180),
+        "val": range(180, 190),
+        "test": range(190, 200),
+    }.items():
+        assert list(getattr(fold, rows)) == list(np.flatnonzero(np.isin(day, days)))
+
+
+def test_one_split_by_time_saves_a_model_that_knows_the_latest_rows(lowered):
+    day = np.arange(2000)
+    table = pd.DataFrame(
+        {"day": day, "kind": np.where(day >= 1900, "new", np.r_[["a", "b"] * 1000])}
+    )
+    table["y"] = table["kind"].map({"a": 0, "b": 1, "new": 9}) + np.sin(day * day) / 10
+    settings = config(TAKEN, "encodings=[one_hot] models=[linear] explain=false")
+    task = task_of(settings, prepare(table, "y", time="day"))
+    assert list(task.folds[0].test) == list(range(1900, 2000))
+    with workers(1, 1) as team:
+        train(trainer := Trainer(task, Grid.of(settings), Shelf(), MADE), team, Watcher())
+        found, fits = conclude(trainer, settings, team)
+    assert found.runs(found.selected)[0].test.max() < 2
+    assert Predictor.from_bytes(fits.predictor).predict(table.tail(5))["prediction"].min() > 7
+    assert "fitted again" in " ".join(task.describe([]))
 
 
 def test_one_split_keeps_a_given_test_part(lowered):

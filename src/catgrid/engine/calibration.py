@@ -22,8 +22,8 @@ def intervals(task: Task, runs: list[Record]) -> Intervals:
 
     Those models see how common a row's levels are, since rare and new ones miss by more.
     """
-    data, first = task.data, task.folds[0]
-    final = first.train if first.fitted_once else task.split.final(data)
+    data = task.data
+    final = task.split.final(data) if task.is_refitted else task.folds[0].train
     stage = task.stage(final, [c for c in task.available(final) if c not in data.about.text], 0)
     parts = []
     for run in runs:

@@ -6,7 +6,7 @@ import numpy as np
 
 from catgrid.core.config import Node
 from catgrid.core.dataset import Dataset
-from catgrid.engine.splits import Fold, TableSplit, fold_numbers, labelled, units
+from catgrid.engine.splits import Fold, TableSplit, fold_numbers, labelled, latest, units
 
 PLENTY = 200_000  # rows, from which one split takes the place of the folds
 HELD_ROWS = 25_000  # are enough to test on, and as many to validate on
@@ -23,22 +23,40 @@ TREE = "catgrid.models.tree.Tree"
 def one_split(data: Dataset, split: TableSplit) -> Fold | None:
     """A fold that is fitted once, if two small parts of the rows can choose and score a model."""
     rows = split.final(data)
-    if len(rows) < PLENTY or "time" in data.rows:
+    if len(rows) < PLENTY:
         return None
-    about, evidence = data.rows.iloc[rows], len(rows)
-    if (unit := units(about)) is not None:
-        evidence = unit.max() + 1
-    if data.about.classes:
-        evidence = min(evidence, len(rows) - about["y"].value_counts().max())
+    given = np.setdiff1d(labelled(data), rows, assume_unique=True)
+    if "time" in data.rows:
+        return _by_time(data, rows, given)
+    evidence = _evidence(data, rows, units(data.rows.iloc[rows]))
     parts = min(max(len(rows) // HELD_ROWS, FEWEST_PARTS), evidence // LEAST_HELD)
     if parts < FEWEST_PARTS:
         return None
     # The middle parts, since the first get the largest groups and the last the smallest.
     numbers = fold_numbers(data, rows, parts, split.seed) - parts // 2
-    given = np.setdiff1d(labelled(data), rows, assume_unique=True)
     test, val = given if len(given) else rows[numbers == 0], rows[numbers == 1]
     train = rows[~np.isin(rows, np.r_[test, val])]
     return Fold("test", train, test, train, val)
+
+
+def _by_time(data: Dataset, rows: np.ndarray, given: np.ndarray) -> Fold | None:
+    """The latest rows test, unless others are given, and those before them validate."""
+    train, held = rows, []
+    for _ in range(1 if len(given) else 2):
+        share = len(rows) / FEWEST_PARTS / len(train)
+        late = latest(data.rows["time"].to_numpy()[train], share)
+        train, held = train[~late], [train[late], *held]
+        if len(train) < len(rows) / 2 or _evidence(data, held[0], None) < LEAST_HELD:
+            return None
+    return Fold("test", train, given if len(given) else held[1], train, held[0])
+
+
+def _evidence(data: Dataset, rows: np.ndarray, unit: np.ndarray | None) -> int:
+    """The rows or their units, or the rows outside the commonest class if those are fewer."""
+    count = len(rows) if unit is None else unit.max() + 1
+    if data.about.classes and len(rows):
+        return min(count, len(rows) - data.rows["y"].iloc[rows].value_counts().max())
+    return count
 
 
 def _hurry(data: Dataset) -> float:
@@ -71,10 +89,13 @@ def describe(data: Dataset, fold: Fold, models: list[Node]) -> list[str]:
     changed = {name for model in models for name in changes(model, data)}
     notes = []
     if fold.fitted_once:
+        others, saved = "others", "It is saved as it was tested."
+        if "time" in data.rows:
+            others, saved = "later ones", "It is then fitted again, with the latest rows too."
         notes.append(
             "Split: rows are plentiful, so each candidate is fitted once, on "
-            f"{len(fold.train):,}. {len(fold.val):,} others choose the model and "
-            f"{len(fold.test):,} test it. It is saved as it was tested."
+            f"{len(fold.train):,}. {len(fold.val):,} {others} choose the model and "
+            f"{len(fold.test):,} test it. {saved}"
         )
     if "n_trees" in changed:
         notes.append(

@@ -88,7 +88,7 @@ def fold_numbers(data: Dataset, rows: np.ndarray, folds: int, seed: int) -> np.n
 def set_aside(data: Dataset, rows: np.ndarray, share: float, seed: int = 0) -> np.ndarray:
     """A mask of about this share of the rows: the latest, whole groups, or a stratified sample."""
     if "time" in data.rows:
-        return _latest(data.rows["time"].to_numpy()[rows], share)
+        return latest(data.rows["time"].to_numpy()[rows], share)
     number = fold_numbers(data, rows, round(1 / share), seed)
     # The last fold holds neither the largest group nor, for a rare class, its first row.
     return number == number.max() if number.max() else np.zeros(len(rows), bool)
@@ -109,7 +109,7 @@ def forward(data: Dataset, days: np.ndarray, last: Fold) -> Fold | None:
     dated = np.flatnonzero(np.isfinite(days) & data.rows["y"].notna())
     if len(dated) < len(days) / 2:
         return None
-    late = _latest(days[dated], VALIDATION_SHARE)
+    late = latest(days[dated], VALIDATION_SHARE)
     train, test = dated[~late], dated[late]
     val = np.intersect1d(train, last.val)
     if "group" in data.rows or last.fitted_once:  # or the test's groups would no longer be new
@@ -120,7 +120,8 @@ def forward(data: Dataset, days: np.ndarray, last: Fold) -> Fold | None:
     return validated("later", data, train, test)
 
 
-def _latest(time: np.ndarray, share: float) -> np.ndarray:
+def latest(time: np.ndarray, share: float) -> np.ndarray:
+    """A mask of about this share of the rows. It parts no rows of one time, and leaves some."""
     cut = np.quantile(time, 1 - share, method="higher")
     return time >= cut if cut > time.min() else time > cut
 

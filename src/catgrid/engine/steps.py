@@ -130,7 +130,7 @@ def predict_future(task: Task, recipe: Recipe, tested: bytes, rows: np.ndarray) 
 def _to_save(task: Task, cells: list[Saved]) -> Iterator[Pipeline]:
     """Cells with one encoding: refitted on all rows, unless their fold left out only a few."""
     tested = (pickle.loads(cell.tested) for cell in cells)
-    if task.folds[0].fitted_once:
+    if not task.is_refitted:
         yield from tested
         return
     stage, encoded = _final(task, cells[0].recipe, task.split.final(task.data)), None

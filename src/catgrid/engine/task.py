@@ -103,6 +103,11 @@ class Task:
     def choosing(self) -> Choosing:
         return Choosing.of(self.config.validation, self.data, len(self.folds))
 
+    @property
+    def is_refitted(self) -> bool:
+        """Whether the model to save is fitted anew. It can spare a few rows, but not the latest."""
+        return not self.folds[0].fitted_once or "time" in self.data.rows
+
     def fold(self, name: str) -> Fold:
         return next(fold for fold in self.folds if fold.name == name)
 
