@@ -22,8 +22,8 @@ class _Shuffler:
     """Predicts a sample's rows, with some of their values taken from other rows."""
 
     def __init__(self, pipeline: Pipeline, task: Task, sample: np.ndarray) -> None:
-        self.pipeline, self.rows = pipeline, task.data.rows.iloc[sample]
-        self.features = task.data.features.iloc[sample][pipeline.columns].copy()
+        features, self.rows = task.take(sample)
+        self.pipeline, self.features = pipeline, features[pipeline.columns].copy()
 
     def predict(self, rows: np.ndarray, donors: dict[str, np.ndarray]) -> np.ndarray:
         changed = self.features.iloc[rows].reset_index(drop=True)

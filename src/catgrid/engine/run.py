@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from catgrid.core.metrics import flipped
+from catgrid.core.metrics import Truth, flipped
 from catgrid.design import Design
 from catgrid.engine.build import build_encoder
 from catgrid.engine.meter import Stopwatch
@@ -138,12 +138,13 @@ def execute(
     design = pipeline.encoder.design(features)
     test = _finite(pipeline.outcome.backward(pipeline.model.predict(design), rows))
     found = fitted.metrics | pipeline.costs | {"predict_s": clock.lap()}
+    truth = task.truth(fold.test)
     found[f"train_{task.metric}"] = _training_error(recipe, task, fold, fits[-1], fitted)
     return Tested(
         fitted.grown,
-        task.truth(fold.test).scores(test) | found,
+        truth.scores(test) | found,
         [float(value) for value in fitted.history],
-        [] if task.choosing.pooled else _curve(task, fold, pipeline, design),
+        [] if task.choosing.pooled else _curve(pipeline, design, rows, truth),
         sorted({*task.data.features} - {*fits[-1].X}),
         test[:0] if fitted.val is None else fitted.val,
         test,
@@ -193,10 +194,11 @@ def _training_error(recipe: Recipe, task: Task, fold: Fold, stage: Stage, fitted
     return flipped(task.metric, truth.error(predicted * (factors or 1)))
 
 
-def _curve(task: Task, fold: Fold, pipeline: Pipeline, design: Design) -> list[dict[str, float]]:
+def _curve(
+    pipeline: Pipeline, design: Design, rows: pd.DataFrame, truth: Truth
+) -> list[dict[str, float]]:
     if not pipeline.model.grows:
         return []
-    rows, truth = task.data.rows.iloc[fold.test], task.truth(fold.test)
     return [
         {
             "trees": trees,

@@ -41,7 +41,7 @@ class MLP(Embedder):
     ignore: tuple[str, ...] = ()  # categories to read as always unknown
 
     def warm_up(self) -> None:
-        _training()
+        _training().start_device(self.device)
 
     def embed(self, X: Design, target: Target, widths: list[int] | None) -> np.ndarray:
         self.widths, self.n_classes, self.ignore_ = widths, target.n_classes, self.ignore

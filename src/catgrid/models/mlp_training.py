@@ -35,6 +35,12 @@ class Rows(NamedTuple):
         return Rows(*(tensor.index_select(0, rows) for tensor in self))
 
 
+def start_device(device: str) -> None:
+    """A GPU takes seconds to start and to load its matrix library."""
+    square = torch.ones(2, 2, device=device)
+    torch.addmm(square[0], square, square).cpu()
+
+
 def _tensors(X: Design, target: Target, device: str) -> Rows:
     y = torch.tensor(target.y, dtype=torch.int64 if target.n_classes else torch.float32)
     tensors = (

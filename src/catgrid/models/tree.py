@@ -79,9 +79,8 @@ class Tree(Model):
         return self.narrowing(X) if self.narrowing else X
 
     def checkpoints(self) -> list[int]:
-        if not (self.overruns and self.patience and self.history) or self.ensemble == "forest":
-            return []
-        return list(self.by_depth) if self.ensemble == "single" else super().checkpoints()
+        sizes = [] if self.ensemble == "forest" else super().checkpoints()
+        return list(self.by_depth) if sizes and self.ensemble == "single" else sizes
 
     def stopped_at(self, rounds: int) -> Self:
         stopped = super().stopped_at(rounds)
