@@ -12,7 +12,8 @@ from support import ROOT, command, config, predictions, task_of, trained
 from catgrid.core.errors import CatgridError
 from catgrid.encodings import saved_file
 from catgrid.store import embeddings, results
-from catgrid.workflow.reproduce import pack
+from catgrid.workflow import launch
+from catgrid.workflow.reproduce import pack, reproduce
 
 GRID = "test_years=[2018] encodings=[embedding,none] models=[cart] model.mlp.epochs=2"
 
@@ -53,6 +54,18 @@ def test_reproduce_names_the_number_that_differs(demo, tmp_path):
     shutil.copy(demo / "demo/runs.csv", tmp_path)
     assert "is the same" in command(*words).stdout
     assert not (demo / "demo/differences.csv").exists()
+
+
+def test_reproduce_compares_a_rerun_in_which_runs_failed_but_not_one_that_broke_off(
+    demo, tmp_path, monkeypatch, capsys
+):
+    for name in ("experiment.json", "runs.csv"):
+        shutil.copy(demo / "demo" / name, tmp_path)
+    monkeypatch.setattr(launch, "snakemake", lambda *_: 1)
+    assert reproduce(tmp_path, {"results": str(demo), "set": ""}, []) == 0
+    assert "is the same" in capsys.readouterr().out
+    assert reproduce(tmp_path, {"results": str(demo), "set": "seeds=[7]"}, []) == 1
+    assert not capsys.readouterr().out
 
 
 @pytest.mark.slow

@@ -11,10 +11,13 @@ import yaml
 from counties.sources.loopback import serving
 from support import config, dataset, sales, trained
 
+import catgrid
 from catgrid.core.errors import CatgridError
 from catgrid.downloads import File, fetch, web
+from catgrid.engine.grid import Cell
 from catgrid.workflow import jobs, session, stored
 from catgrid.workflow.planning import make_plan
+from catgrid.workflow.progress import Progress
 from catgrid.workflow.request import Request
 from catgrid.workflow.sample import sample
 
@@ -126,3 +129,13 @@ def test_the_study_pins_every_table_of_the_suite(real_data):
     tasks = config(experiment="tables").task
     found = {name: (task.table.target, task.download.sha256) for name, task in tasks.items()}
     assert found == {t.Index: (t.target, hashes[f"tables/{t.file}"]) for t in suite.itertuples()}
+
+
+def test_another_model_can_be_chosen_under_the_report_for_many_tables(tmp_path):
+    grid = {"encodings": ["none", "one_hot"], "models": ["linear"], "folds": 2}
+    sales().to_csv(path := tmp_path / "sales.csv", index=False)
+    first = catgrid.compare(path, "price", out=tmp_path / "out", report={"kind": "tables"}, **grid)
+    stored.choose(tmp_path / "out", Cell("none", "linear"), Progress(), 1)
+    shops = sales().assign(size=2.0, colour="red")
+    assert first.predict(shops)["prediction"].nunique() > 1
+    assert catgrid.load(tmp_path / "out").predict(shops)["prediction"].nunique() == 1
