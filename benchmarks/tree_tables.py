@@ -75,12 +75,12 @@ class Table:
     def tuned_on(self) -> bool:
         return self.name in TUNED_ON
 
-    def split(self) -> tuple["Table", "Table"]:
+    def split(self) -> tuple[Table, Table]:
         """A random sixth is for testing."""
         test = np.random.default_rng(0).permutation(len(self.y)) % 6 == 0
         return self.take(~test), self.take(test)
 
-    def take(self, rows: np.ndarray) -> "Table":
+    def take(self, rows: np.ndarray) -> Table:
         weight = None if self.weight is None else self.weight[rows]
         return Table(self.name, self.design.take(rows), self.y[rows], weight)
 

@@ -1,4 +1,4 @@
-"""pyproject.toml names what is imported, and both locks lie within its ranges."""
+"""pyproject.toml names what is imported, and allows nothing older than what is tested."""
 
 import re
 import sys
@@ -12,11 +12,8 @@ from support import ROOT
 
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
 NEEDS = {canonicalize_name(r.name): r for r in map(Requirement, PROJECT["dependencies"])}
-
-
-def locked(name):
-    pins = (line.split("==") for line in (ROOT / "requirements" / name).read_text().split())
-    return {canonicalize_name(package): version for package, version in pins}
+PINS = (line.split("==") for line in (ROOT / "requirements/locked.txt").read_text().split())
+LOCKED = {canonicalize_name(package): version for package, version in PINS}
 
 
 def test_the_dependencies_are_what_the_code_imports():
@@ -32,8 +29,15 @@ def test_the_dependencies_are_what_the_code_imports():
 
 
 @pytest.mark.parametrize("name", NEEDS)
-def test_the_locks_hold_an_allowed_version_and_the_lower_bound(name):
+def test_the_lower_bound_is_the_locked_release(name):
     allowed = NEEDS[name].specifier
-    assert locked("locked.txt")[name] in allowed
+    assert LOCKED[name] in allowed
     (lowest,) = (bound.version for bound in allowed if bound.operator == ">=")
-    assert name == "torch" or f"{locked('oldest.txt')[name]}.".startswith(f"{lowest}.")
+    assert f"{LOCKED[name]}.".startswith(f"{lowest}.")
+
+
+def test_every_way_to_install_asks_for_the_same_python():
+    version = (ROOT / ".python-version").read_text().strip()
+    assert PROJECT["requires-python"].startswith(f">={version},")
+    assert f"- python={version}\n" in (ROOT / "environment.yml").read_text()
+    assert f"You need Python {version} " in (ROOT / "README.md").read_text()

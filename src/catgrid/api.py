@@ -1,7 +1,5 @@
 """catgrid from Python: `compare` and `load`."""
 
-from __future__ import annotations
-
 import warnings
 from os import PathLike
 from pathlib import Path

@@ -1,7 +1,5 @@
 """What encodings hand to models: numeric columns, and categories as codes plus a table."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, Literal

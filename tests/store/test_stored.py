@@ -39,8 +39,7 @@ def test_a_saved_model_predicts_what_it_did(name):
 
 
 @pytest.mark.parametrize("name", [name for name in EXPECTED if stored(name).is_dir()])
-def test_mlflow_opens_a_stored_folder(name, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)  # MLflow 3.10 leaves an mlflow.db wherever a model is used.
+def test_mlflow_opens_a_stored_folder(name):
     scored = mlflow.pyfunc.load_model(stored(name)).predict(pd.read_csv(V1 / "synthetic_rows.csv"))
     assert list(scored.iloc[:, -1]) == pytest.approx(EXPECTED[name], rel=1e-6)
 

@@ -1,7 +1,5 @@
 """A prepared table: what the engine takes, whatever the rows came from."""
 
-from __future__ import annotations
-
 import hashlib
 import json
 from dataclasses import asdict, dataclass, field, replace

@@ -1,7 +1,5 @@
 """Errors. Predictions are values, or a column of probabilities per class."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
 from typing import Any
 

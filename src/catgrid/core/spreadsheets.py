@@ -7,8 +7,6 @@ import pandas as pd
 
 # What a spreadsheet would run. A plain signed number is harmless.
 FORMULA = re.compile(r"^(?=\s*[=+\-@]|[\t\r])(?![+-][.,]?[0-9][0-9.,]*(?:[eE][+-]?[0-9]+)?\Z)")
-# Before Python 3.13, a line break is quoted only if it is part of this. No text holds a surrogate.
-ROW_END = "\r\n\ud800"
 
 
 def csv(frame: pd.DataFrame, synthetic: bool = False) -> str:
@@ -16,11 +14,7 @@ def csv(frame: pd.DataFrame, synthetic: bool = False) -> str:
     safe = frame.assign(synthetic=True) if synthetic else frame.copy(deep=False)
     for name in frame.select_dtypes(exclude=["number", "bool"]):
         safe[name] = frame[name].map(_inert)
-    return (
-        safe.rename(columns=_inert)
-        .to_csv(index=False, lineterminator=ROW_END)
-        .replace(ROW_END, "\n")
-    )
+    return safe.rename(columns=_inert).to_csv(index=False, lineterminator="\n")
 
 
 def marked(frame: pd.DataFrame) -> list[str]:

@@ -3,8 +3,6 @@
 The Snakefile imports it, so whatever is slow to import is imported where it is used.
 """
 
-from __future__ import annotations
-
 from dataclasses import replace
 from functools import partial
 from pathlib import Path

@@ -1,7 +1,5 @@
 """Which address a file comes from, whether it can be used, and whether it is still in place."""
 
-from __future__ import annotations
-
 import os
 import shutil
 from collections.abc import Callable
@@ -163,7 +161,7 @@ class _Fetcher:
             else:
                 same = _public(origin.address) == receipt["address"]
             intact = receipt["format"] == FORMAT and receipt["sha256"] == found
-        except (OSError, ValueError, KeyError):
+        except OSError, ValueError, KeyError:
             return None
         return receipt if same and intact and pinned in (None, found) else None
 

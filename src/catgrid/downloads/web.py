@@ -93,6 +93,6 @@ def _write(response: requests.Response, path: Path) -> bool:
                 stream.write(chunk)
                 if stream.tell() > MAX_BYTES:
                     raise CatgridError(f"it is larger than {MAX_BYTES / 1e6:.0f} MB")
-        except (requests.exceptions.ChunkedEncodingError, requests.ConnectionError):
+        except requests.exceptions.ChunkedEncodingError, requests.ConnectionError:
             return False
     return True

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from inspect import signature
-from typing import Any, Self, TypeVar, cast, dataclass_transform
+from typing import Any, Self, cast, dataclass_transform
 
 import numpy as np
 import pandas as pd
@@ -18,12 +18,11 @@ from catgrid.encodings.arguments import as_frame, as_target, needs_float64
 from catgrid.encodings.dictionary import Dictionary
 from catgrid.encodings.functions import Lookup, columns, numbers
 
-Kind = TypeVar("Kind")
 COLUMN_LISTS = ("numeric", "text")
 
 
 @dataclass_transform(kw_only_default=True, eq_default=False)
-def settings(kind: type[Kind]) -> type[Kind]:
+def settings[Kind](kind: type[Kind]) -> type[Kind]:
     """Makes the fields a constructor that only stores them, as scikit-learn asks."""
     return dataclass(kind, kw_only=True, eq=False, repr=False)
 

@@ -34,7 +34,7 @@ def numbers(X: pd.DataFrame, names: Collection[str], dtype: type = np.float32) -
     taken = X.take(_places(X, names), axis=1)
     try:
         return np.array(taken.to_numpy(dtype, na_value=np.nan), order="C")
-    except (TypeError, ValueError):  # pd.NA among objects, or text
+    except TypeError, ValueError:  # pd.NA among objects, or text
         return np.column_stack([_parsed(column) for _, column in taken.items()]).astype(dtype)
 
 

@@ -141,7 +141,8 @@ class RandomEffects(CrossFitting):
         slopes = fit_ridges(columns, folds.values, folds.weights, folds.seed).slopes
         blocks = np.split(slopes, np.cumsum(columns.widths)[:-1])
         levels = blocks[len(blocks) - len(plain.coded) :]
-        tables, found = _tabled(plain, folds, enumerate(map(folds.projected, levels, plain.coded)))
+        projected = map(folds.projected, levels, plain.coded, strict=True)
+        tables, found = _tabled(plain, folds, enumerate(projected))
         composed = replace(composed, tables=tables)
         return composed, composed.joined(plain, {}, found)
 

@@ -107,7 +107,7 @@ def _fit(
     return fits
 
 
-def _slowest_import(members: list["_Member"], trained: list[Record]) -> str:
+def _slowest_import(members: list[_Member], trained: list[Record]) -> str:
     """Of the libraries that the refits need, the one that is least worth importing again."""
     seconds = {r.config["model"]["_target_"]: r.metrics["import_s"] for r in trained if r.metrics}
     nodes = (node for m in members for node in (m.recipe.model, m.recipe.network) if node)

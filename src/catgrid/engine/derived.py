@@ -56,7 +56,8 @@ def _blends(
     whole = set.intersection(*({record.cell for record in runs} for runs in finished))
     complete = [[record for record in runs if record.cell in whole] for runs in finished]
     if task.choosing.pooled and len(whole) > 1:
-        blends = list(map(partial(blending.on_other_folds, task), templates, task.folds, complete))
+        blend = partial(blending.on_other_folds, task)
+        blends = list(map(blend, templates, task.folds, complete, strict=True))
     elif task.choosing.pooled or (task.choosing.all_folds and len(whole) < 2):
         return
     else:

@@ -1,7 +1,5 @@
 """The runs of a comparison, and the keys that name their results."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import product

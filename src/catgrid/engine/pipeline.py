@@ -30,13 +30,13 @@ class Pipeline:
     def columns(self) -> list[str]:
         return list(self.encoder.feature_names_in_)
 
-    def stopped_at(self, rounds: int | None) -> "Pipeline":
+    def stopped_at(self, rounds: int | None) -> Pipeline:
         """With a model that overran, as it was after at most so many rounds."""
         if rounds is None or not self.model.checkpoints():
             return self
         return replace(self, model=self.model.stopped_at(rounds))
 
-    def times(self, factor: float) -> "Pipeline":
+    def times(self, factor: float) -> Pipeline:
         assert isinstance(self.outcome, Values)
         return replace(self, outcome=self.outcome.times(factor))
 

@@ -1,7 +1,5 @@
 """The result of one run."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field
 from typing import Any, Literal
 

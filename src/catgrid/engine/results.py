@@ -48,9 +48,9 @@ class TaskResults:
     threshold: Threshold | None = None  # of the selected cell, for two classes
     chosen: Cell | None = None  # by the user, in place of what the scores select
     #: Set where the rows and predictions were left on disk, so that many tasks fit in memory.
-    reload: "Callable[[], TaskResults] | None" = None
+    reload: Callable[[], TaskResults] | None = None
 
-    def whole(self) -> "TaskResults":
+    def whole(self) -> TaskResults:
         return self.reload() if self.reload else self
 
     @property

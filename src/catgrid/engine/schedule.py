@@ -16,7 +16,7 @@ LOOK_AGAIN_S = 0.25
 class Work:
     library: str
     do: Callable[[Worker], object]
-    after: "Work | None" = None
+    after: Work | None = None
     started: float = 0.0
     done: bool = False
     imports: bool = False  # whether its worker first had to import the library

@@ -41,7 +41,7 @@ def one_split(data: Dataset, split: TableSplit) -> Fold | None:
 
 def _by_time(data: Dataset, rows: np.ndarray, given: np.ndarray) -> Fold | None:
     """The latest rows test, unless others are given, and those before them validate."""
-    train, held = rows, []
+    train, held = rows, list[np.ndarray]()
     for _ in range(1 if len(given) else 2):
         share = len(rows) / FEWEST_PARTS / len(train)
         late = latest(data.rows["time"].to_numpy()[train], share)

@@ -36,7 +36,7 @@ class Choosing(NamedTuple):
     pooled: bool  # the other folds validate each fold, which with time would be to look ahead
 
     @classmethod
-    def of(cls, validation: str | None, data: Dataset, folds: int) -> "Choosing":
+    def of(cls, validation: str | None, data: Dataset, folds: int) -> Choosing:
         all_folds = validation == "folds" and folds > 1
         return cls(all_folds, all_folds and "time" not in data.rows)
 

@@ -91,7 +91,7 @@ class Constant(Model):
     def fit(self, X: Design, target: Target, watch: Watch | None = None) -> None:
         self.mean = best_constant(target)
 
-    def function(self) -> "Mean":
+    def function(self) -> Mean:
         return Mean(self.mean)
 
 

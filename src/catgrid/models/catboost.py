@@ -58,7 +58,7 @@ class CatBoost(Booster):
     def predict(self, X: Design) -> np.ndarray:
         return _predict(self.booster, self.common(X), self.n_classes, self.threads)
 
-    def function(self) -> "CatBoostTrees":
+    def function(self) -> CatBoostTrees:
         notes = self.booster.get_metadata()
         for name in set(CHANGING).intersection(notes.keys()):
             del notes[name]

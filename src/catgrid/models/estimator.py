@@ -40,7 +40,7 @@ class Estimator(Model):
         if target.n_classes and not hasattr(self.fitted, "predict_proba"):
             raise Unsupported("its classifier gives no probabilities")
 
-    def function(self) -> "FittedEstimator":
+    def function(self) -> FittedEstimator:
         medians = self.imputer and self.imputer.statistics_
         flagged = self.imputer and self.imputer.indicator_.features_
         return FittedEstimator(self.fitted, medians, flagged, self.sparse, self.n_classes)

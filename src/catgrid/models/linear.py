@@ -54,7 +54,7 @@ class Linear(Model):
         self.fitted = Slopes(basis, slopes, target.n_classes)
         self.levels = sum(column.n_levels for column in X.coded)
 
-    def function(self) -> "Slopes":
+    def function(self) -> Slopes:
         return self.fitted
 
     def table_size(self) -> int:

@@ -66,7 +66,7 @@ class MLP(Embedder):
         X = X.looked_up() if self.widths is None else X
         return _training().predict(self, replace(X, numeric=self.scaler(X.numeric)))
 
-    def function(self) -> "Network":
+    def function(self) -> Network:
         return Network(self.scaler, self.state, self.widths is not None, self.n_classes)
 
     def table_size(self) -> int:

@@ -1,7 +1,5 @@
 """Trains `mlp` on batches sliced from tensors, and predicts with it."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterator
 from contextlib import contextmanager

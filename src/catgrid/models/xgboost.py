@@ -55,7 +55,7 @@ class XGBoost(Booster):
         self.booster.set_param({"device": "cpu", "nthread": self.threads})
         return _predict(self.booster, self.common(X), self.n_classes, self.threads)
 
-    def function(self) -> "XGBoostTrees":
+    def function(self) -> XGBoostTrees:
         return XGBoostTrees(bytes(self.booster.save_raw("ubj")), self.common, self.n_classes)
 
     def __setstate__(self, state: dict[str, Any]) -> None:

@@ -1,7 +1,5 @@
 """The report as data, before it becomes HTML, Markdown, LaTeX, CSV or SVG."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property

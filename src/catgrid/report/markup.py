@@ -113,6 +113,8 @@ def plain(document: Document) -> str:
     for table in document.leaders:
         rows = texts(table)
         first, *widths = (max(map(len, column)) for column in zip(*rows, strict=True))
-        cells = ([row[0].ljust(first), *map(str.rjust, row[1:], widths)] for row in rows)
+        cells = (
+            [row[0].ljust(first), *map(str.rjust, row[1:], widths, strict=True)] for row in rows
+        )
         paragraphs.append([table.title, *("  " + "  ".join(line) for line in cells)])
     return "\n\n".join("\n".join(map(printable, lines)) for lines in paragraphs)

@@ -62,12 +62,12 @@ class Scores:
         self._compared: dict[tuple, list[Estimate]] = {}
 
     @cached_property
-    def whole_grid(self) -> "Scores":
+    def whole_grid(self) -> Scores:
         """On the fold that every cell ran, if a race dropped some."""
         return Scores(self.task, self.folds[:1]) if self.task.dropped else self
 
     @cached_property
-    def own(self) -> "Scores":
+    def own(self) -> Scores:
         """On the folds that the selected cell finished, which are few if it had been dropped."""
         if self.selected or not self.task.selected:
             return self

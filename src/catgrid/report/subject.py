@@ -1,7 +1,5 @@
 """What a task's `subject` module adds to the report: its `report(data)` returns a `Subject`."""
 
-from __future__ import annotations
-
 from importlib import import_module
 from typing import TYPE_CHECKING, ClassVar
 

@@ -12,7 +12,6 @@ from types import SimpleNamespace
 from typing import Any, ClassVar
 
 import numpy as np
-import pandas as pd
 
 from catgrid.saved.parts import build
 
@@ -36,8 +35,6 @@ class _Reader(pickle.Unpickler):
         self.live = live
 
     def find_class(self, module: str, name: str) -> Any:
-        if name == "StringDtype" and pd.__version__.startswith("2."):
-            return lambda storage, *_: pd.StringDtype(storage)  # pandas 3 adds an argument
         if not module.startswith("catgrid.") and (module, name) != ("catboost.core", "CatBoost"):
             return super().find_class(module, name)
         if self.live:

@@ -39,7 +39,7 @@ def manifest(folder: Path) -> dict[str, Any]:
     """What was last published here; empty if nothing was, or by a release without a manifest."""
     try:
         found = read_json(folder / MANIFEST)
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return {}
     check_format(folder / MANIFEST, found["format"], FORMAT)
     return found

@@ -73,7 +73,7 @@ def find(folder: Path, key: str, whole: bool = True) -> Record | None:
     """The record with this key, unless it is absent or damaged."""
     try:
         return (load if whole else load_scores)(path_of(folder, key))
-    except (OSError, pa.ArrowException):
+    except OSError, pa.ArrowException:
         return None
 
 

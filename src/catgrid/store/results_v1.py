@@ -37,7 +37,7 @@ def load_tasks(folder: Path, config: dict[str, Any], inputs: dict) -> dict[str, 
     if not all((folder / name).is_file() for name in ("runs.csv", "predictions.parquet")):
         raise CatgridError(f"{folder} needs its runs.csv and predictions.parquet for a report.")
     texts = dict.fromkeys((*NAMES[:-1], "reason", "log"), str)
-    runs = pd.read_csv(folder / "runs.csv", dtype=texts, float_precision="round_trip")
+    runs = pd.read_csv(folder / "runs.csv", dtype=texts)
     shelf = (records.find(folder / "records", p.stem) for p in folder.glob("records/*.parquet"))
     known = {_identity(vars(record) | record.metrics): record for record in shelf if record}
     jobs, tasks = _jobs(folder), {}

@@ -4,8 +4,6 @@ Every format is brought to this form, so one set of rules reads them all, and th
 time by distinct value instead of by row.
 """
 
-from __future__ import annotations
-
 import hashlib
 import re
 from collections.abc import Iterable, Iterator, Sequence

@@ -53,7 +53,7 @@ class Parser:
     table: RawTable
     options: Options
     trained_separator: str | None = None
-    top: "Parser | None" = None  # of the file's first block, if `table` is a later one
+    top: Parser | None = None  # of the file's first block, if `table` is a later one
 
     def numbers(self, column: Column, unit: str | None = None, style: str = "") -> Parsed:
         """`unit` and `style` are those of this column in the training file."""

@@ -98,7 +98,7 @@ def _without_padding(blocks: Blocks, notes: list[str]) -> Blocks:
     for block in blocks:
         filled = _filled(block)
         empty += int((~filled).sum())
-        end = np.flatnonzero(filled | (len(block.names) == 1)).max(initial=-1) + 1
+        end = int(np.flatnonzero(filled | (len(block.names) == 1)).max(initial=-1)) + 1
         if end:
             yield from [*held, block if end == len(filled) else block.part(0, end)]
             held = []

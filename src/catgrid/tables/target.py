@@ -123,7 +123,7 @@ def _likely_markers(name: str, y: np.ndarray) -> Iterator[str]:
         if apart and odd.all() and (nines or (rows.sum() >= 3 and not (odd % 1).any())):
             yield (
                 f"Warning: {name!r} is {' or '.join(f'{value:.15g}' for value in odd)} in "
-                f"{counted(rows.sum(), 'row')}, and otherwise runs from {rest.min():g} to "
+                f"{counted(int(rows.sum()), 'row')}, and otherwise runs from {rest.min():g} to "
                 f"{rest.max():g}. That is likely a marker for missing, but is fitted as a value. "
                 "If it is one, empty those cells."
             )

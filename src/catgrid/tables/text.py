@@ -65,7 +65,7 @@ def clean(values: pa.Array) -> pa.Array:
     values = values.fill_null("") if values.null_count else values
     data = joined(values)
     if not data.isascii():
-        if not unicodedata.is_normalized("NFC", data.decode()):  # older Arrow's NFC decomposes
+        if not unicodedata.is_normalized("NFC", data.decode()):  # far quicker than normalising
             values = pa.array([unicodedata.normalize("NFC", text) for text in values.to_pylist()])
         values = pc.replace_substring_regex(values, r"\p{Zs}", " ")
     elif not any(space in data for space in b" \t\r\n\0"):

@@ -84,7 +84,7 @@ def _cells(values: Any) -> tuple[pa.Array, bool]:
             return cells, False
     except UnicodeError as error:
         raise CatgridError(f"The data frame holds text that is not Unicode: {error}") from None
-    except (pa.ArrowException, OverflowError, TypeError):
+    except pa.ArrowException, OverflowError, TypeError:
         pass
     texts = pa.array(map(cell_text, np.where(pd.isna(values), None, values.astype(object))))
     if isinstance(values, pd.Categorical):

@@ -130,6 +130,6 @@ def _read(path: Path) -> dict[str, Any]:
     """These files only spare work, so one that is absent or from another version is empty."""
     try:
         saved = read_json(path)
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return {}
     return saved if saved.get("format") == FORMAT else {}

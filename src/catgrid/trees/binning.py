@@ -1,7 +1,5 @@
 """Turn a design's columns into bytes. Bin 0 is missing; bin b ends at `edges[column, b]`."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import Any
 

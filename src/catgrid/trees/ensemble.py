@@ -1,7 +1,5 @@
 """Fit a single tree, a forest or a boosted ensemble, a batch of trees at a time."""
 
-from __future__ import annotations
-
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass

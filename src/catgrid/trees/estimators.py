@@ -127,7 +127,7 @@ class TreeEstimator(BaseEstimator):
                 )
         stops, stages = np.unique(counts, return_inverse=True)
         sums = self.trees_.sums(as_design(self, X, reset=False), stops, thread_count(self.n_jobs))
-        predictions = list(map(self.objective_.predictions, sums, stops))
+        predictions = list(map(self.objective_.predictions, sums, stops, strict=True))
         return [predictions[stage] for stage in stages]
 
     def _encode(self, y: np.ndarray, reset: bool) -> np.ndarray:

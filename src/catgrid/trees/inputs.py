@@ -1,7 +1,5 @@
 """Check data before it reaches kernels that check nothing."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 from typing import Any
 

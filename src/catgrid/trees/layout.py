@@ -1,7 +1,5 @@
 """Where a fit's histograms lie, how large its arrays are, and which thread does what."""
 
-from __future__ import annotations
-
 import math
 from dataclasses import dataclass
 

@@ -1,7 +1,5 @@
 """Fitted trees as plain arrays, and their predictions."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any

@@ -1,7 +1,5 @@
 """How a target becomes the numbers that trees fit, and their sums become predictions."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from functools import reduce
 

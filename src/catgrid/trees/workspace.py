@@ -1,7 +1,5 @@
 """Everything that one thread's kernels read and write, allocated once per fit."""
 
-from __future__ import annotations
-
 import math
 from functools import partial
 from typing import Any, NamedTuple, get_args

@@ -3,8 +3,6 @@
 Progress goes to stdout, and the rest to the job's log. Each job imports only what it needs.
 """
 
-from __future__ import annotations
-
 import gc
 import os
 import shutil

@@ -1,7 +1,5 @@
 """The plan: every job of a request, with outputs whose paths change whenever its recipe does."""
 
-from __future__ import annotations
-
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from pkgutil import resolve_name
@@ -67,7 +65,7 @@ class Plan:
         """The output of a rule that writes JSON; empty if the job has not finished."""
         try:
             return read_json(self.output(rule, name))
-        except (OSError, ValueError):
+        except OSError, ValueError:
             return {}
 
     def log(self, rule: str, name: str) -> Path:

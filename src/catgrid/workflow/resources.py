@@ -1,7 +1,5 @@
 """What to ask a cluster for. The constants come from measured runs, with room to spare."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Any

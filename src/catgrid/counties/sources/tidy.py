@@ -4,8 +4,6 @@ A series has `time` (the last month of the period, as `12 * year + month - 1`), 
 is national, and its values. Tables without `time` describe the geography.
 """
 
-from __future__ import annotations
-
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any

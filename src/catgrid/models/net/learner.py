@@ -1,7 +1,5 @@
 """A network in training: where it starts, and its steps."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterator
 from itertools import islice

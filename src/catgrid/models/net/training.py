@@ -1,7 +1,5 @@
 """The course of a fit: rounds with a look at the holdout, and then a few on all rows."""
 
-from __future__ import annotations
-
 import math
 from copy import deepcopy
 from dataclasses import replace

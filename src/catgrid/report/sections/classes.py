@@ -16,8 +16,8 @@ MOST_CURVES, MOST_CONFUSED = 5, 10
 def blocks(scores: Scores, y: np.ndarray, guess: np.ndarray) -> tuple[str, list[Block]]:
     """A verdict, and the evidence."""
     names = scores.task.data.about.classes
-    counts = np.bincount(y * len(names) + guess, scores.weights, len(names) ** 2)
-    counts = counts.reshape(len(names), -1)
+    pairs = np.bincount(y * len(names) + guess, scores.weights, len(names) ** 2)
+    counts = pairs.reshape(len(names), -1)
     common = np.argsort(-counts.sum(axis=1), kind="stable")
     confusion = pd.DataFrame(counts, names, names).iloc[common, common]
     drawn = [scores.task.data.positive] if len(names) == 2 else common[:MOST_CURVES].tolist()

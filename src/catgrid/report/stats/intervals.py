@@ -5,8 +5,6 @@ The bootstrap resamples those influences, so every resample is a row of one matr
 Whole periods and tables are too few to resample, and get Student's t instead.
 """
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
