@@ -46,11 +46,15 @@ def test_reproduce_names_the_number_that_differs(demo, tmp_path):
         shutil.copy(demo / "demo" / name, tmp_path)
     words = ["catgrid", "reproduce", tmp_path, f"results={demo}"]
     runs = pd.read_csv(tmp_path / "runs.csv", dtype=str)
-    runs.assign(rmse=["0.123", *runs["rmse"][1:]]).to_csv(tmp_path / "runs.csv", index=False)
+    rounded = float(runs["rmse"][0]) * (1 + 1e-14)
+    runs.assign(rmse=[rounded, "0.123", *runs["rmse"][2:]]).to_csv(
+        tmp_path / "runs.csv", index=False
+    )
     pack(tmp_path)
     assert not (tmp_path / "runs.csv").exists()
     done = command(*words, check=False)
-    assert done.returncode and "0.123" in done.stdout and "Different: 1 number." in done.stdout
+    assert done.returncode and done.stdout.index("0.123") < done.stdout.index(str(rounded))
+    assert "Different: 2 numbers, 1 of them only by rounding." in done.stdout
     shutil.copy(demo / "demo/runs.csv", tmp_path)
     assert "is the same" in command(*words).stdout
     assert not (demo / "demo/differences.csv").exists()

@@ -12,6 +12,9 @@ from typing import Any
 
 from catgrid.core.files import HOME
 
+CPU_INFO = Path("/proc/cpuinfo")
+VECTORS = {" avx512f": "AVX-512", " avx2": "AVX2"}
+
 
 def commit() -> str:
     if (HOME / ".git").exists():
@@ -39,7 +42,9 @@ def provenance() -> dict[str, Any]:
 
 
 def hardware() -> str:
-    info = Path("/proc/cpuinfo")
-    named = re.search(r"model name\s*: (.*)", info.read_text()) if info.exists() else None
+    """With the vector instructions, which change rounding. A cloud's processors share a name."""
+    info = CPU_INFO.read_text() if CPU_INFO.exists() else ""
+    named = re.search(r"model name\s*: (.*)", info)
     processor = named[1] if named else platform.processor()
+    processor += next((f" with {name}" for flag, name in VECTORS.items() if flag in info), "")
     return f"{processor}, {os.cpu_count()} cores, {platform.system()} {platform.machine()}"

@@ -23,6 +23,7 @@ SCORES = re.compile(f"status|selected|(val_)?(bias|r2|{'|'.join(FOR_VALUES + FOR
 MAIN_SCORES = re.compile("status|selected|(val_)?(logloss|rmsl?e)")
 PACKED = "runs.csv.gz"
 SHOWN = 20
+ROUNDING = 1e-9  # as a share of the score
 
 
 def reproduce(published: Path, options: dict[str, str], flags: list[str]) -> int:
@@ -62,9 +63,13 @@ def _tell(changed: pd.DataFrame, runs: int, path: Path) -> int:
         path.unlink(missing_ok=True)  # of an earlier attempt
         print(f"Every score of the {runs} published runs is the same.")
         return 0
+    old, new = (pd.to_numeric(changed[name], errors="coerce") for name in ("published", "rerun"))
+    rounding = (new - old).abs() <= ROUNDING * old.abs()
+    changed = pd.concat([changed[~rounding], changed[rounding]])
     changed.to_csv(path, index=False)
     print(changed.head(SHOWN).to_string(index=False))
-    print(f"Different: {counted(len(changed), 'number')}. All are in {path}.")
+    slight = f", {rounding.sum():,} of them only by rounding" * bool(rounding.any())
+    print(f"Different: {counted(len(changed), 'number')}{slight}. All are in {path}.")
     return 1
 
 
