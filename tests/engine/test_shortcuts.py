@@ -1,5 +1,7 @@
 """The rules for very large tables, on small ones under lowered limits."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -13,6 +15,7 @@ from catgrid.engine.splits import TableSplit, forward
 from catgrid.engine.training import Trainer, Watcher, train
 from catgrid.engine.workers import workers
 from catgrid.report.render import summary
+from catgrid.report.stats import intervals
 from catgrid.saved.predictor import Predictor
 from catgrid.tables.prepare import prepare
 from catgrid.workflow import steps
@@ -100,6 +103,24 @@ def test_one_split_by_time_saves_a_model_that_knows_the_latest_rows(lowered):
     assert found.runs(found.selected)[0].test.max() < 2
     assert Predictor.from_bytes(fits.predictor).predict(table.tail(5))["prediction"].min() > 7
     assert "fitted again" in " ".join(task.describe([]))
+    told = summary(steps.gather(Request("compare"), settings, {}, [found]))
+    assert "95% interval" in told and "Further ahead, expect worse." in " ".join(told.split())
+
+
+@pytest.mark.parametrize("times", [10, 36, 80, 100, 1000])
+def test_one_split_by_time_is_taken_only_if_its_error_gets_an_interval(lowered, times):
+    data = zeros(y := np.arange(8000), time=y * times // len(y) * 1.0)
+    fold = shortcuts.one_split(data, TableSplit())
+    assert bool(fold) == (times > 80)
+    if fold:
+        blocks, _ = intervals.units(data.rows.iloc[fold.test])
+        assert len(set(blocks)) >= intervals.FEWEST_UNITS
+
+
+def test_one_split_never_replaces_a_split_of_another_kind(lowered):
+    data = zeros(days := np.arange(2000), time=days * 1.0)
+    assert shortcuts.one_split(data, TableSplit())
+    assert shortcuts.one_split(data, SimpleNamespace(final=TableSplit().final)) is None
 
 
 def test_one_split_keeps_a_given_test_part(lowered):

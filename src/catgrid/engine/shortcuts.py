@@ -12,6 +12,7 @@ PLENTY = 200_000  # rows, from which one split takes the place of the folds
 HELD_ROWS = 25_000  # are enough to test on, and as many to validate on
 FEWEST_PARTS = 20  # so neither takes over a twentieth of the rows
 LEAST_HELD = 200  # groups, and rows outside the commonest class, in each of the two
+FEWEST_TIMES = 5  # in the test rows, since their interval resamples blocks of time
 UNHURRIED = 100_000  # rows, beyond which slow boosters take longer steps
 SLOW = 500  # trees; a booster with more is a slow one
 WIDE = 300  # columns, beyond which boosters screen them
@@ -20,14 +21,16 @@ SCREENED = 128  # the columns that they keep
 TREE = "catgrid.models.tree.Tree"
 
 
-def one_split(data: Dataset, split: TableSplit) -> Fold | None:
+def one_split(data: Dataset, split: object) -> Fold | None:
     """A fold that is fitted once, if two small parts of the rows can choose and score a model."""
+    if not isinstance(split, TableSplit):  # another kind may have rules, such as a gap in time
+        return None
     rows = split.final(data)
     if len(rows) < PLENTY:
         return None
-    given = np.setdiff1d(labelled(data), rows, assume_unique=True)
     if "time" in data.rows:
-        return _by_time(data, rows, given)
+        return _by_time(data, rows)
+    given = np.setdiff1d(labelled(data), rows, assume_unique=True)
     evidence = _evidence(data, rows, units(data.rows.iloc[rows]))
     parts = min(max(len(rows) // HELD_ROWS, FEWEST_PARTS), evidence // LEAST_HELD)
     if parts < FEWEST_PARTS:
@@ -39,16 +42,18 @@ def one_split(data: Dataset, split: TableSplit) -> Fold | None:
     return Fold("test", train, test, train, val)
 
 
-def _by_time(data: Dataset, rows: np.ndarray, given: np.ndarray) -> Fold | None:
-    """The latest rows test, unless others are given, and those before them validate."""
-    train, held = rows, list[np.ndarray]()
-    for _ in range(1 if len(given) else 2):
-        share = len(rows) / FEWEST_PARTS / len(train)
-        late = latest(data.rows["time"].to_numpy()[train], share)
+def _by_time(data: Dataset, rows: np.ndarray) -> Fold | None:
+    """The latest rows test, and those before them validate."""
+    time, train, held = data.rows["time"].to_numpy(), rows, list[np.ndarray]()
+    for _ in range(2):
+        late = latest(time[train], len(rows) / FEWEST_PARTS / len(train))
         train, held = train[~late], [train[late], *held]
         if len(train) < len(rows) / 2 or _evidence(data, held[0], None) < LEAST_HELD:
             return None
-    return Fold("test", train, given if len(given) else held[1], train, held[0])
+    val, test = held
+    if np.unique_counts(time[test]).counts.max() > len(test) / FEWEST_TIMES:
+        return None
+    return Fold("test", train, test, train, val)
 
 
 def _evidence(data: Dataset, rows: np.ndarray, unit: np.ndarray | None) -> int:

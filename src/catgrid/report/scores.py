@@ -30,8 +30,8 @@ class Scores:
 
     def __init__(self, task: TaskResults, folds: list[str] | None = None) -> None:
         self.task, self.subject = task, subject_of(task)
-        timed = "time" in task.data.rows
-        self.fold_noun = self.subject.fold_noun or ("period" if timed else "fold")
+        self.timed = "time" in task.data.rows
+        self.fold_noun = self.subject.fold_noun or ("period" if self.timed else "fold")
         name = task.data.about.title if task.name == OWN_TABLE else task.name
         self.label = str(task.config.get("label") or name)
         self.metric = wording.METRICS[task.metric]
@@ -47,7 +47,7 @@ class Scores:
         self.finished[CHOICES] = {f: self.finished[cell][f] for f, cell in task.choices.items()}
         decided = [fold for fold in task.folds if fold in task.choices]
         self.folds = folds or decided or list(task.folds)
-        self.periods = timed and len(self.folds) > 1
+        self.periods = self.timed and len(self.folds) > 1
         self.runs = {
             cell: {fold: runs[fold] for fold in self.folds}
             for cell, runs in self.finished.items()

@@ -57,7 +57,8 @@ def _error(scores: Scores, selected: Cell, folds: int, found: Answer) -> None:
     where = counted(folds, noun)
     where = where if folds == len(scores.folds) else f"only {len(scores.folds)} of {where}"
     weighted = " weighted" * ("weight" in scores.rows)
-    ahead = " Further ahead, expect worse." * (scores.periods and scores.task.choosing.all_folds)
+    near = scores.task.choosing.all_folds or scores.task.folds[scores.folds[0]].fitted_once
+    ahead = " Further ahead, expect worse." * (scores.timed and near)
     found.sentences.append(
         f"Its{weighted} {metric.name} is {wording.with_interval(value, metric.write)}, on "
         f"{counted(len(scores.positions), 'row')} in {where} that it was not fitted on.{ahead} "

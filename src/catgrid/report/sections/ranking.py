@@ -74,7 +74,7 @@ def ranking(scores: Scores) -> Section:
     lead = (
         "A candidate is a model with an encoding, which is a way to turn categories into numbers. "
         f"Each {scores.fold_noun} is a part of the rows, and was predicted by models fitted on "
-        f"{'earlier' if scores.periods else 'other'} rows."
+        f"{'earlier' if scores.timed else 'other'} rows."
     )
     if dropped := scores.task.dropped:
         lead += f" Of {len(scores.grid)} candidates, {len(dropped)} fell behind and were dropped."
