@@ -429,3 +429,20 @@ def test_a_duplicate_left_by_a_race_is_removed(root, first, opened, runs_in):
         client.create_run(cart.info.experiment_id, tags={"catgrid.key": "cart"})
         sync(first, root)
         assert runs_in(client)["cart"].data.metrics == first.records[0].metrics
+
+
+def test_a_run_that_is_listed_on_two_pages_is_no_duplicate(
+    root, record, results, runs_in, monkeypatch
+):
+    listed = reconcile.all_runs
+    monkeypatch.setattr(reconcile, "all_runs", lambda *given: [*listed(*given)] * 2)
+    sync(results(record("cart", 0.2)), root)
+    assert flagged(runs_in(root), "superseded") == {"mlp"}
+
+
+def test_a_store_is_written_whatever_pool_mlflow_is_told_to_use(
+    tmp_path, first, runs_in, monkeypatch
+):
+    monkeypatch.setenv("MLFLOW_SQLALCHEMYSTORE_POOLCLASS", "NullPool")
+    sync(first, tmp_path)
+    assert set(runs_in(tmp_path)) == {"cart", "mlp"}

@@ -8,7 +8,7 @@ import json
 import time
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import islice
+from itertools import batched
 from typing import NamedTuple, Self
 
 from catgrid.engine.results import Results
@@ -105,8 +105,7 @@ class Reconciler:
         self, wanted_runs: Iterable[WantedRun], known: dict[str, Known]
     ) -> Iterator[tuple[WantedRun, entities.Run | None]]:
         """Each with the store's run, if it has one. Those are read a page at a time."""
-        remaining = iter(wanted_runs)
-        while page := list(islice(remaining, PAGE)):
+        for page in batched(wanted_runs, PAGE, strict=False):
             ids = ", ".join(f"'{known[each.key].id}'" for each in page if each.key in known)
             found = all_runs(self.client, self.experiment, f"run_id IN ({ids})") if ids else ()
             runs = {run.data.tags[KEY]: run for run in found}
@@ -118,7 +117,8 @@ class Reconciler:
         ours = [(run.data.tags[KEY], Known.of(run)) for run in every if KEY in run.data.tags]
         known: dict[str, Known] = {}
         for key, run in sorted(ours, key=lambda pair: (pair[1].deleted, pair[1].id)):
-            if (stays := known.setdefault(key, run)) is not run and not run.deleted:
+            # A run is listed twice if another machine adds one between two pages.
+            if (stays := known.setdefault(key, run)).id != run.id and not run.deleted:
                 self._tag(whole := self.client.get_run(stays.id), run.claims | stays.claims)
                 self.client.delete_run(run.id)
                 known[key] = Known.of(whole)

@@ -8,7 +8,7 @@ a plugin that the address names hands that connection to SQLAlchemy.
 import sqlite3
 import uuid
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from typing import Any
 
 from sqlalchemy import URL, CreateEnginePlugin, Engine, event
@@ -18,6 +18,11 @@ CACHE_KB = 32_000
 PLUGIN = "catgrid_scratch"
 
 _open: dict[str | None, sqlite3.Connection] = {}  # by the name in their address
+
+
+class Lent(sqlite3.Connection):
+    def close(self) -> None:
+        """Some of SQLAlchemy's pools, which MLflow's settings can choose, close after each use."""
 
 
 class Lender(CreateEnginePlugin):
@@ -38,10 +43,9 @@ plugins.register(PLUGIN, __name__, Lender.__name__)
 def scratch_database() -> Iterator[tuple[sqlite3.Connection, str]]:
     """A new database, and its address. `mode=memory` makes SQLAlchemy keep to one connection."""
     name = f"file:{uuid.uuid4().hex}"
-    with closing(sqlite3.connect("")) as connection:
+    connection = _open[name] = sqlite3.connect("", factory=Lent)
+    try:
         connection.executescript(f"PRAGMA journal_mode = MEMORY; PRAGMA cache_size = -{CACHE_KB}")
-        _open[name] = connection
-        try:
-            yield connection, f"sqlite:///{name}?mode=memory&uri=true&plugin={PLUGIN}"
-        finally:
-            del _open[name]
+        yield connection, f"sqlite:///{name}?mode=memory&uri=true&plugin={PLUGIN}"
+    finally:
+        sqlite3.Connection.close(_open.pop(name))

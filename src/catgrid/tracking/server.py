@@ -81,5 +81,5 @@ def configured() -> Server | None:
 def user() -> str:
     try:
         return getpass.getuser()
-    except KeyError, OSError:  # a container's user may have no name
+    except OSError:  # a container's user may have no name
         return "unknown"
