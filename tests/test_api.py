@@ -1,5 +1,6 @@
 """catgrid from Python."""
 
+import inspect
 import logging
 import multiprocessing
 import os
@@ -252,3 +253,8 @@ def test_workers_are_kept_until_something_that_they_inherit_changes(monkeypatch)
     assert children_after_a_call() == first
     monkeypatch.setenv("SET_BY_THE_USER", "1")
     assert children_after_a_call() != first
+
+
+@pytest.mark.parametrize("name", sorted({*catgrid.__all__} - {"CatgridError"}))
+def test_tools_can_read_each_public_signature(name):
+    assert inspect.signature(getattr(catgrid, name)).parameters

@@ -20,7 +20,7 @@ def compare(
     conf: str | PathLike | None = None,
     cores: int | None = None,
     **options: Any,
-) -> Result:
+) -> "Result":  # noqa: UP037 (`inspect.signature` would look the name up)
     """Compare encodings and models on a table, and fit the best on all of its rows.
 
     `table` is a pandas or Polars frame, or a file's path. The other keywords are the options of

@@ -221,6 +221,13 @@ def test_the_size_limit_holds_for_unpacked_data(save, monkeypatch, packer):
         prepare(save(PACKERS[packer](b"x,y\n" * 1000)), "y")
 
 
+def test_a_damaged_zstd_member_of_a_zip_is_named(save):
+    with zipfile.ZipFile(stream := io.BytesIO(), "w", zipfile.ZIP_ZSTANDARD) as archive:
+        archive.writestr("t.csv", "x,y\n" * 1000)
+    with pytest.raises(CatgridError, match="cannot be unpacked"):
+        prepare(save(stream.getvalue().replace(b"\xb5/\xfd", b"bad")), "y")
+
+
 def test_arff_keeps_its_declared_types(save):
     head = "% synthetic\n@RELATION r\n@attribute a {1,2}\n@attribute b numeric\n"
     dataset = prepare(save(head + "@attribute y {n,p}\n@data\n" + "1,?,n\n?,2.5,p\n" * 6), "y")

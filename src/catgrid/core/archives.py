@@ -7,6 +7,7 @@ import re
 import zipfile
 import zlib
 from collections.abc import Callable
+from contextlib import suppress
 from fnmatch import fnmatch
 from math import inf
 from typing import IO
@@ -14,7 +15,11 @@ from typing import IO
 from catgrid.core.errors import CatgridError
 
 ZIP = b"PK\x03\x04"
-DAMAGE = (OSError, EOFError, RuntimeError, zipfile.BadZipFile, lzma.LZMAError, zlib.error)
+DAMAGE = [OSError, EOFError, RuntimeError, zipfile.BadZipFile, lzma.LZMAError, zlib.error]
+with suppress(ImportError):  # Python can be built without it, so Arrow reads plain zstd files
+    from compression.zstd import ZstdError
+
+    DAMAGE.append(ZstdError)
 
 
 def _zstd(file: IO[bytes]) -> IO[bytes]:
@@ -54,7 +59,7 @@ def unpacked(
                     raise CatgridError(
                         f"{title} is over the limit of {most:,} bytes when unpacked."
                     )
-    except DAMAGE as error:
+    except tuple(DAMAGE) as error:
         raise CatgridError(f"{title} cannot be unpacked, and may be cut off: {error}") from None
     plain.seek(0)
     return plain

@@ -4,7 +4,6 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from numbers import Integral, Real
-from types import UnionType
 from typing import Annotated, Any, Literal, Union, get_args, get_origin
 
 from catgrid.core.errors import CatgridError
@@ -42,7 +41,7 @@ def _fits(value: Any, kind: Any) -> bool:
             rule.holds(value) if isinstance(rule, Range) else _fits(value, rule)
             for rule in parts[1:]
         )
-    if origin in (UnionType, Union):
+    if origin is Union:
         return any(_fits(value, part) for part in parts)
     if origin is Literal:
         return isinstance(value, str | Real | None) and value in parts

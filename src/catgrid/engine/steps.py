@@ -70,7 +70,7 @@ def _opened(shared: Lent | None) -> tuple[list[Encoded], float]:
 
 def encode(task: Task, recipe: Recipe, fold: int, without: tuple[str, ...]) -> bytes:
     """A shared encoding's fits, and their peak memory."""
-    _, library_mb = _load(Recipe({}, recipe.network or recipe.model))
+    _, library_mb = _load(replace(recipe, encoding={}, model=recipe.network or recipe.model))
     fits = _stages(task, fold, recipe.seed, task.scale(recipe.model), without)
     peak_mb = _peak_meter(task, fits, library_mb)
     return pickle.dumps((run.encode_stages(recipe, fits), peak_mb()), protocol=5)

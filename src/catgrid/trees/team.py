@@ -33,8 +33,7 @@ def thread_count(n_jobs: int | None) -> int:
         raise CatgridError("n_jobs is 0. Give a number of threads, or -1 for every core.")
     if n_jobs is None or n_jobs > 0:
         return n_jobs or 1
-    affinity = getattr(os, "sched_getaffinity", None)
-    return max(1, (len(affinity(0)) if affinity else os.cpu_count() or 1) + 1 + n_jobs)
+    return max(1, (os.process_cpu_count() or 1) + 1 + n_jobs)
 
 
 @contextmanager

@@ -46,8 +46,7 @@ class Compared:
 def worker_count(config: Config, cores: int | None) -> int:
     """Several fits on one GPU would fight over its memory."""
     if cores is None:
-        allowed = os.sched_getaffinity(0) if hasattr(os, "sched_getaffinity") else ()
-        cores = len(allowed) or os.cpu_count() or 1
+        cores = os.process_cpu_count() or 1
     check("cores", cores, Count)
     return 1 if config.device == "cuda" else max(1, cores // config.threads)
 

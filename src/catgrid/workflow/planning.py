@@ -4,6 +4,7 @@ import math
 import os
 from collections import defaultdict
 from dataclasses import replace
+from itertools import batched
 from typing import Any
 
 from catgrid.core.code import code_hash, targets
@@ -90,8 +91,8 @@ def _batches(plan: Plan) -> list[tuple[str, dict[str, list[Run]]]]:
         for (label, search), group in groups.items():
             count = 1 if search else math.ceil(len(group) / config.runs_per_job)
             each = math.ceil(len(group) / count)
-            parts = (group[start : start + each] for start in range(0, len(group), each))
-            batches += [(f"{task}-{label}", {task: part}) for part in parts]
+            parts = batched(group, each, strict=False)
+            batches += [(f"{task}-{label}", {task: list(part)}) for part in parts]
     return batches
 
 

@@ -46,7 +46,7 @@ def learned(task: TaskResults, variant: str) -> dict[str, list[Learned]]:
     rows = task.embeddings[task.embeddings["variant"] == variant]
     levels = rows["level"].astype(object).fillna("").to_numpy()
     counts, vectors = rows["count"].to_numpy(), rows["vector"].to_numpy()
-    fit = rows.groupby(["column", "seed"], sort=False, observed=True).ngroup()
+    fit = rows.groupby(["column", "seed"], sort=False).ngroup()
     columns = rows["column"].to_numpy()
     # As arrays, since a frame for each of thousands of columns takes seconds.
     for at in fit.groupby(fit).indices.values():

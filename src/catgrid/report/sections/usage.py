@@ -2,6 +2,7 @@
 
 import re
 import shlex
+from itertools import batched
 from pathlib import PurePath
 from typing import Any
 
@@ -96,6 +97,6 @@ def _settings(task: TaskResults, kind: str) -> list[str]:
         entries[getattr(_plain(cell), kind)] = items
     lines = []
     for name, items in filter(lambda entry: entry[1], entries.items()):
-        rows = (" " * 8 + " ".join(items[k : k + 4]) for k in range(0, len(items), 4))
+        rows = (" " * 8 + " ".join(row) for row in batched(items, 4, strict=False))
         lines += [f"    {name!r}: {{", *rows, "    },"]
     return [f"{kind}={{", *lines, "},"] if lines else []
