@@ -64,10 +64,7 @@ def test_columns_multiply_as_their_expansion_does(width):
 def test_classes_do_as_well_as_under_one_tuned_penalty(classes):
     y = np.argsort(np.argsort(Y)) * classes // ROWS
     matrix = X.matrix()
-    peers = (
-        LogisticRegression(alpha=1 / (c * len(y[TRAIN]))).fit(matrix[TRAIN], y[TRAIN])
-        for c in (0.1, 1)
-    )
+    peers = (LogisticRegression(alpha=a).fit(matrix[TRAIN], y[TRAIN]) for a in (10, 1))
     least = min(log_loss(y[TEST], peer.predict_proba(matrix[TEST])) for peer in peers)
     assert log_loss(y[TEST], predicted(Target(y, classes, holdout=HOLDOUT))) < least
 
